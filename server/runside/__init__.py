@@ -1,0 +1,3 @@
+"""runside: your coding agents' runs, in the editor."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Plain typed data. Imports nothing else of runside's. Times are Unix seconds."""

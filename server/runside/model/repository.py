@@ -1,0 +1,29 @@
+"""What git says of a repository, as plain data."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Worktree:
+    """An entry of `git worktree list`. Its folder may be gone."""
+
+    path: str
+    branch: str | None
+    head: str | None
+    locked: str | None = None
+    """None when it is not locked, else the reason, which may be empty."""
+
+
+@dataclass(frozen=True, slots=True)
+class Repository:
+    root: str
+    """The main checkout, or the folder of a bare repository."""
+    worktrees: tuple[Worktree, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    """The places that discovery may look in besides the home."""
+
+    workspace: tuple[str, ...] = ()
+    repositories: tuple[Repository, ...] = ()

@@ -1,0 +1,172 @@
+"""What the service is asked and what it answers."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from runside.model.entry import Commit, Entry
+from runside.model.run import Problem, Run, Status
+from runside.model.verdict import State, Verdict
+
+Scope = Literal["workspace", "all"]
+ExportFormat = Literal["markdown", "html", "json", "native"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Filter:
+    """Which runs to list or search. An empty tuple filters nothing."""
+
+    scope: Scope = "workspace"
+    parent: str | None = None
+    flat: bool = False
+    sources: tuple[str, ...] = ()
+    status: tuple[Status, ...] = ()
+    resume: tuple[State, ...] = ()
+    query: str | None = None
+    since: float | None = None
+    until: float | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class RunView:
+    """A run as it stands now. Its fields win over those of the same name in `run`."""
+
+    run: Run
+    parent: str | None
+    children: int
+    link_key: str | None
+    owner: str | None
+    status: Status
+    repo: str | None
+    branch: str | None
+    updated_at: float | None
+    verdict: Verdict | None
+    """None while indexing has not yet shown who owns it."""
+    kept: bool = False
+    files: list[str] | None = None
+    """The files it changed. Like `commits`, only `get_run` fills it in."""
+    commits: list[Commit] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RunPage:
+    runs: list[RunView]
+    total: int
+    indexing: bool
+
+
+@dataclass(frozen=True, slots=True)
+class EntryView:
+    index: int
+    entry: Entry
+    clipped: bool = False
+    markdown: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TranscriptPage:
+    run: RunView
+    entries: list[EntryView]
+    total: int
+    revision: int
+    problems: list[Problem]
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A run ID in a text: `text[start:end]`, in code points, and each run that it may mean."""
+
+    start: int
+    end: int
+    text: str
+    runs: list[RunView]
+
+
+@dataclass(frozen=True, slots=True)
+class SearchHit:
+    """`matches` are code point ranges in `snippet`."""
+
+    run: RunView
+    entry: int
+    kind: str
+    time: float | None
+    snippet: str
+    matches: list[tuple[int, int]]
+
+
+@dataclass(frozen=True, slots=True)
+class SearchPage:
+    hits: list[SearchHit]
+    indexing: bool
+
+
+@dataclass(frozen=True, slots=True)
+class FileHit:
+    """An edit of a file, the prompt that led to it, and a sentence on what the match rests on."""
+
+    run: RunView
+    entry: int
+    prompt: str | None
+    time: float | None
+    evidence: str
+    diff: str
+
+
+@dataclass(frozen=True, slots=True)
+class Export:
+    """`path` is set when it was written to a destination, and `text` when it was not."""
+
+    suggested_name: str
+    text: str | None = None
+    path: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class KeptRun:
+    key: str
+    source: str
+    id: str
+    title: str | None
+    size: int
+    """Bytes that the compressed copy takes."""
+    kept_at: float
+    pinned: str | None
+    """The commit pinned under `refs/runside/`."""
+    original_gone: bool
+
+
+@dataclass(slots=True)
+class SourceReport:
+    name: str
+    roots: list[str] = field(default_factory=list)
+    runs: int = 0
+    size: int = 0
+    details: dict[str, str] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """`problems` are runside's own: its settings, its index, its data folder."""
+
+    sources: list[SourceReport]
+    indexing: bool
+    problems: list[Problem]
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    """What `doctor` shows. `programs` maps a name to where it was found."""
+
+    version: str
+    report: Report
+    git: str | None
+    programs: dict[str, str | None]
+    folders: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """Units read so far. Indexing has ended when `done` equals `total`."""
+
+    done: int
+    total: int

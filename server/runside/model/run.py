@@ -1,0 +1,113 @@
+"""A run as its store records it."""
+
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Any, Literal
+
+Kind = Literal["run", "session", "helper"]
+Status = Literal["running", "done", "failed", "cancelled", "interrupted", "paused", "unknown"]
+
+
+@dataclass(frozen=True, slots=True)
+class Store:
+    """One folder in which a source keeps runs."""
+
+    source: str
+    path: str
+    listed: bool = True
+    """False for an orchestrator's private CLI home, whose runs are reached by links alone."""
+    origin: str | None = None
+    """Set on a copy of kept runs: the store they came from, whose keys they share."""
+
+    def key(self, name: str) -> str:
+        """Return the key of the run with this name, which must be unique within the store."""
+        identity = f"{self.origin or self.path}\0{name}".encode(errors="replace")
+        return f"{self.source}-{blake2b(identity, digest_size=8).hexdigest()}"
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    """`input` leaves out the cached part, and `output` includes reasoning."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(
+            self.input + other.input,
+            self.output + other.output,
+            self.cache_read + other.cache_read,
+            self.cache_write + other.cache_write,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """The CLI conversation behind an orchestrator's session."""
+
+    source: str
+    id: str
+    store: str | None = None
+    """The only store to look in, when the orchestrator moved the CLI's home."""
+    path: str | None = None
+    """The file to prefer when several hold this ID."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Run:
+    """One node of the tree. What the store does not record is None."""
+
+    store: Store
+    key: str
+    id: str
+    path: str
+    kind: Kind = "run"
+    parent: str | None = None
+    link: Link | None = None
+    title: str | None = None
+    status: Status = "unknown"
+    """What it is when nothing has it open. `Needs.status` overrides it while something does."""
+    cwd: str | None = None
+    repo: str | None = None
+    """The main checkout, only where the store itself names it."""
+    worktree: str | None = None
+    """The root of the worktree that holds `cwd`, only where the store names it."""
+    branch: str | None = None
+    commit: str | None = None
+    agent: str | None = None
+    model: str | None = None
+    started_at: float | None = None
+    updated_at: float | None = None
+    last_message: str | None = None
+    tokens: Tokens | None = None
+    cost_usd: float | None = None
+    details: dict[str, str] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)
+    """The little that its own source wants back in `needs` or `spellings`. Never shown."""
+
+    @property
+    def source(self) -> str:
+        return self.store.source
+
+
+@dataclass(frozen=True, slots=True)
+class Spelling:
+    """A way that a run's ID gets printed. It starts and ends with an ASCII letter or digit."""
+
+    text: str
+    cue: str | None = None
+    """For a short or repeating spelling, a pattern that the text before it must end with.
+
+    Such a spelling counts for the workspace's own runs only.
+    """
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Something that could not be read. `line` counts from 0."""
+
+    path: str
+    message: str
+    line: int | None = None

@@ -1,0 +1,123 @@
+"""What a source says that resuming needs, and the verdict drawn from it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from runside.model.run import Status
+
+State = Literal["ready", "restorable", "working", "owned", "blocked"]
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """A reason from the protocol, and one sentence that names the thing and the way out."""
+
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Caution:
+    """A warning. With `confirm`, a front end asks before it launches."""
+
+    code: str
+    message: str
+    confirm: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    """A command. `program` is a bare name, which the resume layer looks up."""
+
+    program: str
+    args: tuple[str, ...]
+    env: dict[str, str] = field(default_factory=dict)
+    cwd: str | None = None
+    """Where to start it, if not in the run's own folder."""
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """A file to move within its store, once the user has asked for it."""
+
+    source: str
+    destination: str
+
+
+@dataclass(slots=True, kw_only=True)
+class Needs:
+    """A source's word on resuming one run now. The fields are in the order that they decide.
+
+    A session with a link fills in only what its orchestrator knows: the rest comes from the
+    linked conversation. `live`, `held` and a `run-state-unknown` refusal carry over the other way.
+    """
+
+    impossible: Refusal | None = None
+    """What comes before liveness: it has no resume, or its orchestrator's run is unreadable."""
+    live: str | None = None
+    """What has it open, as a phrase such as `process 510`."""
+    live_is_guess: bool = False
+    """No lock or pid settles `live`, whether it is set or not."""
+    held: Refusal | None = None
+    """Its orchestrator's claim: `run-held` or `run-not-ended`."""
+    refusal: Refusal | None = None
+    """`no-session`, or a rule of the source's own."""
+    launch: Launch | None = None
+    missing: str | None = None
+    """A file that resuming builds on and that the CLI's store lacks."""
+    unarchive: tuple[Move, ...] = ()
+    """Set when it is archived: the moves that lift that."""
+
+    restorable: bool = True
+    """False when a folder made again would not do."""
+    tracked_file: str | None = None
+    """A path that the branch must hold for a restored worktree to be of use."""
+    clean_outside: str | None = None
+    """Set when it refuses uncommitted files: the folder in the worktree that is exempt."""
+
+    fork: Launch | None = None
+    elsewhere: Launch | None = None
+    """The command for another folder, where the CLI allows that. `{folder}` stands for it."""
+    cautions: list[Caution] = field(default_factory=list)
+    expires_at: float | None = None
+    """When its CLI may delete it."""
+    status: Status | None = None
+    """Its status now, where liveness changes the stored one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    id: str
+    message: str
+
+
+@dataclass(slots=True)
+class Verdict:
+    state: State
+    reason: str | None
+    message: str
+    checks: list[Check] = field(default_factory=list)
+    warnings: list[Caution] = field(default_factory=list)
+    offers: list[Offer] = field(default_factory=list)
+    command: list[str] | None = None
+    cwd: str | None = None
+    env: dict[str, str] = field(default_factory=dict)
+    can_fork: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    """What to launch. `warnings` are those of the verdict that was acted on."""
+
+    command: list[str]
+    cwd: str
+    env: dict[str, str]
+    restored: bool
+    warnings: list[Caution]

@@ -1,0 +1,116 @@
+"""The settings file that server and command line share, and an editor's overrides of it."""
+
+import os
+import tomllib
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from runside.model.run import Problem
+from runside.system.host import Host
+
+EDITOR = "the editor's settings"
+
+_Key = tuple[str, ...]
+_Rule = tuple[str, Callable[[Any], bool]]
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    homes: tuple[Path, ...] = ()
+    disabled: frozenset[str] = frozenset()
+    roots: Mapping[str, tuple[Path, ...]] = field(default_factory=dict)
+    programs: Mapping[str, str] = field(default_factory=dict)
+    keep_all: bool = False
+    problems: tuple[Problem, ...] = ()
+    """Each bad setting is named here and left out. The others hold."""
+
+
+def load_settings(
+    path: Path,
+    overrides: Mapping[str, Any],
+    host: Host,
+    *,
+    sources: Collection[str],
+    programs: Collection[str],
+) -> Settings:
+    rules: dict[_Key, _Rule] = {("homes",): _FOLDERS, ("keep_all",): _FLAG}
+    for source in sources:
+        rules["sources", source, "enabled"] = _FLAG
+        rules["sources", source, "roots"] = _FOLDERS
+    rules |= {("programs", program): _PROGRAM for program in programs}
+
+    problems = []
+    try:
+        stored = tomllib.loads(path.read_text("utf-8-sig"))
+    except FileNotFoundError:
+        stored = {}
+    except (OSError, ValueError, RecursionError) as error:
+        stored = {}
+        problems.append(Problem(str(path), f"The settings cannot be read: {error}"))
+
+    values: dict[_Key, Any] = {}
+    for origin, table in ((str(path), stored), (EDITOR, overrides)):
+        complaints = _collect(table, (), rules, values)
+        problems += [Problem(origin, complaint) for complaint in complaints]
+
+    def folders(*key: str) -> tuple[Path, ...]:
+        return tuple(map(host.expand, values.get(key, ())))
+
+    return Settings(
+        homes=folders("homes"),
+        disabled=frozenset(s for s in sources if not values.get(("sources", s, "enabled"), True)),
+        roots={source: folders("sources", source, "roots") for source in sources},
+        programs={
+            key[1]: str(host.expand(value)) if _is_rooted(value) else value
+            for key, value in values.items()
+            if key[0] == "programs"
+        },
+        keep_all=values.get(("keep_all",), False),
+        problems=tuple(problems),
+    )
+
+
+def _collect(
+    table: Mapping[str, Any], above: _Key, rules: dict[_Key, _Rule], values: dict[_Key, Any]
+) -> Iterator[str]:
+    """Put a table's good settings in `values`, and yield a sentence for each bad one."""
+    names = sorted({key[len(above)] for key in rules if key[: len(above)] == above})
+    for name, value in table.items():
+        key = (*above, name)
+        dotted = ".".join(key)
+        if name not in names:
+            yield f"`{dotted}` is not a setting. Allowed here: {', '.join(names)}."
+        elif value is None or (value == [] and key not in rules):
+            continue  # How editors spell "not set".
+        elif key not in rules and isinstance(value, dict):
+            yield from _collect(value, key, rules, values)
+        elif key not in rules:
+            yield f"`{dotted}` must be a table."
+        elif rules[key][1](value):
+            values[key] = value
+        else:
+            yield f"`{dotted}` must be {rules[key][0]}."
+
+
+def _is_rooted(value: Any) -> bool:
+    return (
+        isinstance(value, str)
+        and "\0" not in value
+        and (os.path.isabs(value) or value == "~" or value.startswith(("~/", "~\\")))
+    )
+
+
+def _is_program(value: Any) -> bool:
+    # A relative path would be found in whichever repository happens to be open.
+    bare = isinstance(value, str) and value != "" and not set(value) & set("/\\\0")
+    return bare or _is_rooted(value)
+
+
+_FLAG: _Rule = ("true or false", lambda value: isinstance(value, bool))
+_PROGRAM: _Rule = ("an absolute path, or a bare program name", _is_program)
+_FOLDERS: _Rule = (
+    "a list of folders, each absolute or starting with ~/",
+    lambda value: isinstance(value, list) and all(map(_is_rooted, value)),
+)

@@ -1,0 +1,30 @@
+"""One reader for each system. A source knows its disk format, and nothing of git or the index."""
+
+from functools import cache
+from pkgutil import resolve_name
+
+from runside.sources.base import Source
+
+# Imported on first use, so that a worker loads only the readers that it needs.
+_REGISTRY = {
+    "claude-code": "claude_code:ClaudeCode",
+    "codex": "codex:Codex",
+    "opencode": "opencode:OpenCode",
+    "antigravity": "antigravity:Antigravity",
+    "gemini": "gemini:Gemini",
+    "copilot": "copilot:Copilot",
+    "pi": "pi:Pi",
+    "icode": "icode:ICode",
+    "glaip": "glaip:Glaip",
+    "argonauts": "argonauts:Argonauts",
+    "rho": "rho:Rho",
+    "fractal": "fractal:Fractal",
+}
+
+NAMES = tuple(_REGISTRY)
+
+
+@cache
+def source(name: str) -> Source:
+    found: Source = resolve_name(f"{__name__}.{_REGISTRY[name]}")()
+    return found

@@ -1,0 +1,140 @@
+"""What it takes to be a source."""
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar
+
+from runside.model.repository import Surroundings
+from runside.model.run import Problem, Run, Spelling, Store
+from runside.model.verdict import Needs
+from runside.sources.reading import Reading, problem
+from runside.sources.shared.values import Json
+from runside.system.host import Host
+from runside.system.probe import Probe
+
+ID_CUE = r"""(?i)\b(?:id|run|session|agent|helper|resume|attach)[\s:=#"'`·_-]{1,4}"""
+"""The words that make any short spelling after them an ID."""
+
+_SAFE_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
+_SHORT_ID = 10
+
+
+@dataclass(slots=True)
+class Unit:
+    """What is read in one go: a file, a folder or a session's rows."""
+
+    store: Store
+    name: str
+    """Unique within the store."""
+    path: str
+    stamp: str
+    """It is read again when this or `hints` changes, and only then."""
+    size: int
+    modified: float
+    hints: Json = field(default_factory=dict)
+    """What discovery found that reading needs, as small plain values."""
+
+
+@dataclass(frozen=True, slots=True)
+class NativeExport:
+    text: str
+    suggested_name: str
+
+
+class Source(ABC):
+    """One system's format. `peek` and `read` run in worker processes and get only the unit."""
+
+    name: ClassVar[str]
+    programs: ClassVar[tuple[str, ...]] = ()
+    """The commands that resume its runs, the usual one first."""
+    orchestrates: ClassVar[bool] = False
+    """Its sessions link to CLI conversations, so its units are read before the others."""
+
+    @abstractmethod
+    def roots(self, host: Host) -> list[Path]:
+        """Return where its stores would be for this home and environment, there or not."""
+
+    def local_stores(self, surroundings: Surroundings) -> list[Store]:
+        """Return the stores that exist inside projects. They may be other sources' stores."""
+        return []
+
+    @abstractmethod
+    def discover(self, store: Store, surroundings: Surroundings) -> Iterator[Unit | Problem]:
+        """Yield every unit, cheaply: it runs every few seconds. No two may give the same run.
+
+        Raise when the store as a whole cannot be read just now, and its runs stay as they were.
+        """
+
+    def watched(self, store: Store) -> list[str]:
+        """Return the folders in which a change is worth a new discovery."""
+        return [store.path]
+
+    def peek(self, unit: Unit, reading: Reading) -> None:
+        """Give runs for the list from a bounded look. Leaving it out means waiting for `read`."""
+        return
+
+    @abstractmethod
+    def read(self, unit: Unit, reading: Reading) -> None:
+        """Put the unit's runs, entries and problems in `reading`."""
+
+    @abstractmethod
+    def needs(self, run: Run, probe: Probe) -> Needs:
+        """Say what resuming takes now. It is asked for each row of a list, helpers included."""
+
+    def spellings(self, run: Run) -> list[Spelling]:
+        return [Spelling(run.id, ID_CUE if len(run.id) < _SHORT_ID else None)]
+
+    def files(self, run: Run) -> list[str]:
+        """Return the files in the store that make up a run and its helpers, its own first.
+
+        Copied to an empty store they read the same. None at all means that it cannot be kept.
+        """
+        return []
+
+    def export(self, run: Run) -> NativeExport | None:
+        """Return the system's own export, if it has one. May raise RefusedError."""
+        return None
+
+    def describe(self, store: Store) -> dict[str, str]:
+        """Return figures of the store's own for `status`."""
+        return {}
+
+
+def is_safe_id(value: str) -> bool:
+    """Say whether an ID from a store may go into a path or a command line."""
+    return bool(_SAFE_ID.fullmatch(value))
+
+
+def list_folder(path: str, problems: list[Problem]) -> list[os.DirEntry[str]]:
+    """Return a folder's entries. A missing one has none, and an unreadable one is a problem."""
+    try:
+        with os.scandir(path) as entries:
+            return list(entries)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        problems.append(problem(path, error))
+        return []
+
+
+def file_unit(
+    store: Store, name: str, path: str, hints: Json | None = None, beside: Sequence[str] = ()
+) -> Unit:
+    """Return a unit that changes when its file does, or any of those `beside` it."""
+    stamps, size, modified = [], 0, 0.0
+    for member in (path, *beside):
+        try:
+            found = os.stat(member)
+        except (OSError, ValueError):
+            stamps.append("-")  # Reading names the problem, if it is one.
+            continue
+        if member.endswith("-wal") and not found.st_size:
+            stamps.append("-")  # A reader of the database can make an empty one.
+            continue
+        stamps.append(f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}")
+        size, modified = size + found.st_size, max(modified, found.st_mtime)
+    return Unit(store, name, path, " ".join(stamps), size, modified, hints or {})

@@ -1,0 +1,138 @@
+"""What a source writes into while it reads a unit."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from runside.masking import mask
+from runside.model.entry import Entry, Span
+from runside.model.run import Problem, Run
+from runside.sources.shared import jsonl
+from runside.sources.shared.values import Json
+
+TITLE_LENGTH = 200
+PROBLEM_LIMIT = 100
+
+_MESSAGE_LENGTH = 300
+_MASKED_LENGTH = 1000  # Enough past either cut to recognise a secret that straddles it.
+_DRAIN_BYTES = 4 << 20
+
+
+class Transcript:
+    """One run's entries. The catalog drains them as they come, so they cannot be read back."""
+
+    def __init__(self) -> None:
+        self.total = 0
+        self.fresh: dict[int, Entry] = {}
+        self._first_prompt: tuple[int, str] | None = None
+        self._last_reply: tuple[int, str] | None = None
+
+    @property
+    def first_prompt(self) -> str | None:
+        return self._first_prompt[1] if self._first_prompt else None
+
+    @property
+    def last_reply(self) -> str | None:
+        return self._last_reply[1] if self._last_reply else None
+
+    def add(self, entry: Entry) -> int:
+        """Append an entry and return its index."""
+        self.total += 1
+        self.put(self.total - 1, entry)
+        return self.total - 1
+
+    def put(self, index: int, entry: Entry) -> None:
+        """Replace an entry. Call it also after changing one, as when a result joins its call."""
+        if index >= self.total:
+            return
+        self.fresh[index] = entry
+        if entry.kind == "reply":
+            if self._last_reply is None or index >= self._last_reply[0]:
+                self._last_reply = index, entry.text[:_MASKED_LENGTH]
+        elif entry.kind == "prompt" and (not self._first_prompt or index <= self._first_prompt[0]):
+            self._first_prompt = index, entry.text.lstrip()[:_MASKED_LENGTH]
+
+    def truncate(self, total: int) -> None:
+        """Drop the entries from this index on, as a rewind does."""
+        self.total = min(total, self.total)
+        self.fresh = {index: entry for index, entry in self.fresh.items() if index < total}
+        if self._first_prompt and self._first_prompt[0] >= total:
+            self._first_prompt = None
+        if self._last_reply and self._last_reply[0] >= total:
+            self._last_reply = None
+
+
+class Reading:
+    """The runs, entries and problems of one unit.
+
+    A reading with a `bookmark` is pickled, and comes back to its source when the unit has changed.
+    """
+
+    def __init__(self) -> None:
+        self.drain: Callable[[], None] | None = None
+        self.restart()
+
+    def restart(self) -> None:
+        self.runs: list[Run] = []
+        self.problems: list[Problem] = []
+        self.transcripts: dict[str, Transcript] = {}
+        self.files: list[str] = []
+        """The logs that spans point into."""
+        self.attachments: list[str] = []
+        """Other files that hold tool output, for a deep search."""
+        self.bookmark: Any = None
+
+    def transcript(self, key: str) -> Transcript:
+        if key not in self.transcripts:
+            self.transcripts[key] = Transcript()
+        return self.transcripts[key]
+
+    def entries(self, key: str) -> list[Entry]:
+        """Return a run's entries, from a reading that nothing has drained."""
+        return [entry for _, entry in sorted(self.transcript(key).fresh.items())]
+
+    def complain(self, path: str, trouble: str | Exception, line: int | None = None) -> None:
+        if len(self.problems) < PROBLEM_LIMIT:
+            self.problems.append(problem(path, trouble, line))
+        elif len(self.problems) == PROBLEM_LIMIT:
+            self.problems.append(Problem(path, "There are more problems, which are not listed."))
+
+    def records(
+        self, path: str, position: jsonl.Position | None = None, *, beneath: str | None = None
+    ) -> Iterator[tuple[Json, Span]]:
+        """Yield the records of a JSON Lines file. What cannot be read becomes a problem."""
+        if path not in self.files:
+            self.files.append(path)
+        number, undrained = self.files.index(path), 0
+
+        def complain(message: str, line: int) -> None:
+            self.complain(path, message, line)
+
+        try:
+            with jsonl.open_log(path, beneath=beneath) as file:
+                found = jsonl.records(file, position or jsonl.Position(), complain)
+                for record, offset, length in found:
+                    yield record, (number, offset, length)
+                    undrained += length
+                    if undrained > _DRAIN_BYTES and self.drain:
+                        self.drain()
+                        undrained = 0
+        except OSError as error:
+            self.complain(path, error)
+
+    def finish(self) -> None:
+        """Give each run the title and last message that its transcript implies, fit for a list."""
+        for run in self.runs:
+            transcript = self.transcripts.get(run.key) or Transcript()
+            title = (run.title or "").strip() or transcript.first_prompt or ""
+            first_line = title[:_MASKED_LENGTH].partition("\n")[0].strip()
+            run.title = mask(first_line)[:TITLE_LENGTH] or None
+            message = (run.last_message or transcript.last_reply or "").strip()
+            run.last_message = mask(message[:_MASKED_LENGTH])[:_MESSAGE_LENGTH] or None
+            run.details = {label: mask(value) for label, value in run.details.items() if value}
+
+
+def problem(path: str, trouble: str | Exception, line: int | None = None) -> Problem:
+    if isinstance(trouble, Exception):
+        cause = trouble.strerror if isinstance(trouble, OSError) else None
+        trouble = f"It cannot be read: {cause or trouble}."
+    return Problem(path, trouble, line)

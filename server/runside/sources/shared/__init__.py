@@ -1,0 +1,1 @@
+"""The readers and conversions that sources share."""

@@ -1,0 +1,184 @@
+"""The one JSON Lines reader. It recovers what crashes leave and reports the rest."""
+
+import errno
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from io import BufferedReader, RawIOBase
+from typing import BinaryIO, cast
+
+import orjson
+
+from runside.sources.shared.documents import parse
+from runside.sources.shared.values import Json
+from runside.system.files import open_regular
+
+LINE_LIMIT = 128 << 20
+"""The longest line, not counting inline images."""
+DECOMPRESSED_LIMIT = 4 << 30
+
+_PIECE = 4 << 20
+_FAILURES_PER_LINE = 200
+_ENCODED_DATA = re.compile(rb"(?<![A-Za-z0-9+/])([A-Za-z0-9+/]{64})[A-Za-z0-9+/]{4096,}")
+_RECORD_START = re.compile(r'\{\s*"')
+_PADDING = re.compile("(?:[\0\\s]|\xef\xbb\xbf)*", re.ASCII)
+_DECODER = json.JSONDecoder(strict=False)
+
+Complain = Callable[[str, int], None]
+"""Takes a message and the line that it is about."""
+
+
+@dataclass(slots=True)
+class Position:
+    """How far a file has been read. `line` is that of the record in hand, counted from 0."""
+
+    offset: int = 0
+    line: int = 0
+
+
+@contextmanager
+def open_log(path: str, *, beneath: str | None = None) -> Iterator[BinaryIO]:
+    """Open a file, decompressed if its name ends in `.zst`. Such a file only moves forward."""
+    with open_regular(path, beneath=beneath) as file:
+        if not path.endswith(".zst"):
+            yield file
+            return
+        import zstandard
+
+        try:
+            stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+            yield BufferedReader(cast("RawIOBase", stream))
+        except zstandard.ZstdError as error:
+            raise OSError(errno.EINVAL, f"its compression is damaged ({error})", path) from None
+
+
+def records(
+    file: BinaryIO, position: Position, complain: Complain
+) -> Iterator[tuple[Json, int, int]]:
+    """Yield each record from `position` on, with its offset and length, and move `position` along.
+
+    A whole last record counts without its newline. A partial one is left for the next call.
+    """
+    _advance(file, position.offset)
+    compressed = not file.seekable()
+    while line := file.readline(_PIECE):
+        length = len(line)
+        if length == _PIECE:
+            line, length = _long_line(file, line)
+        if compressed and position.offset + length > DECOMPRESSED_LIMIT:
+            limit = DECOMPRESSED_LIMIT >> 30
+            complain(f"The rest is past the limit of {limit} GB, decompressed.", position.line)
+            return
+        try:
+            record = orjson.loads(line)
+        except orjson.JSONDecodeError:
+            record = None
+        if type(record) is dict:
+            position.offset += length
+            yield record, position.offset - length, length
+        else:
+            yield from _damaged_line(line, length, position, complain)
+        if not line.endswith(b"\n"):
+            return
+        position.line += 1
+
+
+def record_at(file: BinaryIO, offset: int, length: int) -> Json:
+    """Read again a record that `records` gave. Raises ValueError if it is no longer there."""
+    _advance(file, offset)
+    data = file.read(min(length, _PIECE))
+    if length >= _PIECE:
+        data, _ = _long_line(file, data, length)
+    record = parse(data)
+    if type(record) is not dict:
+        raise ValueError("it is not a record")
+    return record
+
+
+def _advance(file: BinaryIO, offset: int) -> None:
+    if file.seekable():
+        file.seek(offset)
+        return
+    while (gap := offset - file.tell()) > 0 and file.read(min(gap, _PIECE)):
+        pass
+
+
+def _long_line(file: BinaryIO, piece: bytes, most: int = 2**62) -> tuple[bytes, int]:
+    """Finish a line in pieces, leaving out inline images so that memory stays flat.
+
+    Returns the line and its length on disk. One past the limit comes back as its ending alone.
+    """
+    kept, length, size = [], 0, 0
+    while piece:
+        length += len(piece)
+        if size <= LINE_LIMIT:
+            kept.append(_ENCODED_DATA.sub(rb"\1...", piece))
+            size += len(kept[-1])
+        if size > LINE_LIMIT:
+            kept = [b"\n" if piece.endswith(b"\n") else b" "]
+        if piece.endswith(b"\n"):
+            break
+        piece = file.readline(min(_PIECE, most - length))
+    return b"".join(kept), length
+
+
+def _damaged_line(
+    line: bytes, length: int, position: Position, complain: Complain
+) -> Iterator[tuple[Json, int, int]]:
+    start, ended = position.offset, line.endswith(b"\n")
+    if len(line) == 1 and length > LINE_LIMIT:
+        if ended:
+            complain(f"This line is past the limit of {LINE_LIMIT >> 20} MB.", position.line)
+            position.offset += length
+        return
+    ranges, lost = _whole_records(line, ended)
+    if len(line) < length:
+        # Images were left out, so only a record that fills the line can be found again.
+        whole = len(ranges) == 1 and ranges[0][0] == 0 and not line[ranges[0][1] :].strip()
+        ranges, lost = ([(0, length)], 0) if whole else ([], length)
+    for begin, end in ranges:
+        try:
+            record = parse(line[begin:end])
+        except ValueError:
+            lost += end - begin
+            continue
+        position.offset = start + end
+        yield record, start + begin, end - begin
+    if ended:
+        position.offset = start + length
+        if lost:
+            complain(f"{lost} bytes of this line are not a whole JSON record.", position.line)
+
+
+def _whole_records(line: bytes, ended: bool) -> tuple[list[tuple[int, int]], int]:
+    """Find the whole records in a line, and count the bytes that belong to none."""
+    source = line.decode("latin-1")  # One character a byte, so that positions are offsets.
+    ranges, lost, failures = [], 0, 0
+    at = _skip_padding(source, 0)
+    intact = True
+    while at < len(source) and failures < _FAILURES_PER_LINE:
+        try:
+            value, end = _DECODER.raw_decode(source, at)
+        except (ValueError, RecursionError):
+            value, end = None, at + 1
+            failures += 1
+        after = _skip_padding(source, end)
+        # An object inside a torn record is followed by more of that record.
+        intact = type(value) is dict and (intact or source[after : after + 1] in ("", "{"))
+        if intact:
+            ranges.append((at, end))
+        elif not ended:
+            return ranges, 0
+        else:
+            following = _RECORD_START.search(source, end)
+            after = following.start() if following else len(source.rstrip("\r\n"))
+            lost += after - at
+        at = _skip_padding(source, after)
+    return ranges, lost + len(source) - at
+
+
+def _skip_padding(source: str, at: int) -> int:
+    padding = _PADDING.match(source, at)
+    return padding.end() if padding else at

@@ -1,0 +1,80 @@
+"""Making every agent's tool calls look alike."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+import orjson
+
+from runside.model.entry import Category, Tool
+from runside.sources.shared.documents import parse
+
+# Names are compared in lower case, without separators.
+_NAMES: dict[Category, str] = {
+    "shell": """bash zsh sh fish pwsh powershell shell exec execcommand shellcommand localshell
+        localshellcall writestdin runshellcommand runcommand bashoutput killshell process""",
+    "read": """read readfile readmanyfiles view viewfile viewimage notebookread webfetch fetch
+        readurlcontent viewcodeitem viewfileoutline""",
+    "edit": """edit multiedit write notebookedit applypatch patch replace writefile editfile create
+        strreplace strreplaceeditor writetofile replacefilecontent multireplacefilecontent""",
+    "search": """grep glob ls list find rg search listdir listdirectory searchfilecontent grepsearch
+        findbyname codebasesearch codesearch websearch websearchcall googlewebsearch searchweb
+        toolsearch toolsearchcall""",
+    "helper": """agent task subagent spawnagent waitagent closeagent invokeagent invokesubagent
+        exploreagent generalagent""",
+}
+_CATEGORIES = {name: category for category, names in _NAMES.items() for name in names.split()}
+_MAIN_ARGUMENTS = (
+    *("command", "cmd", "CommandLine", "pattern", "query", "url"),
+    *("file_path", "filePath", "path", "notebook_path", "TargetFile", "AbsolutePath"),
+    *("description", "prompt", "input"),
+)
+
+
+def tool_call(name: str, arguments: Any) -> Tool:
+    """Return a call that has no result yet."""
+    return Tool(name, category(name), describe(arguments))
+
+
+@lru_cache(maxsize=1024)
+def category(name: str) -> Category:
+    if name.startswith("delegate_to_"):
+        return "helper"
+    return _CATEGORIES.get(re.sub(r"[\W_]", "", name).lower(), "other")
+
+
+def decode_arguments(arguments: Any) -> Any:
+    """Decode arguments that were stored as JSON text. Free text stays as it is."""
+    if type(arguments) is str and arguments.startswith("{"):
+        try:
+            return parse(arguments)
+        except ValueError:
+            pass
+    return arguments
+
+
+def describe(arguments: Any) -> str:
+    """Write arguments as plain text: the main one first, then the others as `name: value`.
+
+    JSON would be harder to read, and its escapes would glue words together for the search.
+    """
+    if type(arguments) is not dict:
+        return "" if arguments is None else as_text(arguments)
+    main = next((name for name in _MAIN_ARGUMENTS if name in arguments), None)
+    lines = [] if main is None else [as_text(arguments[main])]
+    lines += [f"{name}: {as_text(value)}" for name, value in arguments.items() if name != main]
+    return "\n".join(lines)
+
+
+def as_text(value: Any, depth: int = 0) -> str:
+    """Write any JSON value for a person to read."""
+    if type(value) is str:
+        return value
+    if depth > 20:
+        return "…"
+    if type(value) is list:
+        separator = "\n" if any(type(item) is dict for item in value) else " "
+        return separator.join(as_text(item, depth + 1) for item in value)
+    if type(value) is dict:
+        return "\n".join(f"{name}: {as_text(item, depth + 1)}" for name, item in value.items())
+    return str(value) if type(value) is int else orjson.dumps(value).decode()

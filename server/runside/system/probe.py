@@ -1,0 +1,143 @@
+"""Looking at locks and processes without touching them."""
+
+import os
+import time
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from sys import platform
+from typing import Any, TypeVar, cast
+
+from runside.system.host import Host
+
+T = TypeVar("T")
+
+RECENT_SECONDS = 120
+"""How lately a file must have grown for a guess that something is writing it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Process:
+    pid: int
+    started_at: float
+    name: str
+    argv: tuple[str, ...]
+    cwd: str | None
+
+
+class Probe:
+    """One look at the machine. Make a new one for each listing: it remembers what it saw."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.now = time.time()
+        self._seen: dict[Hashable, Any] = {}
+
+    def once(self, look: Callable[..., T], *args: Hashable) -> T:
+        """Return `look(*args)`, calling it only the first time."""
+        key = (look, args)
+        if key not in self._seen:
+            self._seen[key] = look(*args)
+        return cast("T", self._seen[key])
+
+    def recent(self, moment: float | None) -> bool:
+        return moment is not None and abs(self.now - moment) < RECENT_SECONDS
+
+    def locked(self, path: str) -> bool | None:
+        """Say whether any process holds a lock on a file; None where that cannot be seen.
+
+        Trying a lock, however briefly, can make its owner fail, so this never does.
+        """
+        try:
+            found = os.stat(path)
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            return False
+        except OSError:
+            return None
+        devices = self.once(_lock_table)
+        if devices is None:
+            return None
+        on = devices.get(found.st_ino, ())
+        device = (os.major(found.st_dev), os.minor(found.st_dev))
+        # On btrfs and overlayfs, stat and the lock table number the same device differently.
+        return device in on or (device[0] == 0 and any(major == 0 for major, _ in on))
+
+    def process(self, pid: int) -> Process | None:
+        """Return a live process. A zombie is none."""
+        return self.once(_process, pid) if 0 < pid < 2**31 else None
+
+    def processes(self, program: str) -> list[Process]:
+        """Return the live processes that run a program, by itself or through an interpreter."""
+        pids = [pid for pid, names in self.once(_program_names) if program in names]
+        return [process for pid in pids if (process := self.process(pid))]
+
+    def start_ticks(self, pid: int) -> str | None:
+        """Return a process's start in clock ticks since boot, which only Linux tells."""
+        with suppress(OSError):
+            if platform == "linux":
+                return Path(f"/proc/{pid}/stat").read_bytes().rsplit(b")")[-1].split()[19].decode()
+        return None
+
+    def pid_domain(self) -> str | None:
+        """Return `linux:<machine id>:pid:[<namespace>]`, within which pids mean something."""
+        with suppress(OSError):
+            if platform == "linux":
+                machine = Path("/etc/machine-id").read_text("ascii").strip()
+                return f"linux:{machine}:{os.readlink('/proc/self/ns/pid')}"
+        return None
+
+    def group_alive(self, group: int) -> bool:
+        """Say whether a process group has members. Signal 0 delivers nothing."""
+        if platform == "win32" or not 1 < group < 2**31:
+            return False
+        try:
+            os.killpg(group, 0)
+        except ProcessLookupError:
+            return False
+        except PermissionError:
+            pass
+        return True
+
+
+def _lock_table() -> dict[int, list[tuple[int, int]]] | None:
+    """Map each locked inode to the devices that have one of that number."""
+    if platform != "linux":
+        return None
+    try:
+        lines = Path("/proc/locks").read_text("ascii").splitlines()
+    except OSError:
+        return None
+    table: dict[int, list[tuple[int, int]]] = {}
+    for fields in map(str.split, lines):
+        # A process that waits for a lock is listed too, behind an arrow.
+        if fields[1] in ("FLOCK", "POSIX", "OFDLCK") and fields[5].count(":") == 2:
+            major, minor, inode = fields[5].split(":")
+            table.setdefault(int(inode), []).append((int(major, 16), int(minor, 16)))
+    return table
+
+
+def _process(pid: int) -> Process | None:
+    import psutil
+
+    try:
+        found = psutil.Process(pid).as_dict(["create_time", "name", "cmdline", "cwd", "status"])
+    except psutil.Error:
+        return None
+    if found["status"] == psutil.STATUS_ZOMBIE:
+        return None
+    argv = tuple(found["cmdline"] or ())
+    return Process(pid, found["create_time"] or 0.0, found["name"] or "", argv, found["cwd"])
+
+
+def _program_names() -> list[tuple[int, set[str]]]:
+    import psutil
+
+    named = []
+    for process in psutil.process_iter(["name", "cmdline"]):
+        name = process.info["name"] or ""
+        argv = [arg for arg in process.info["cmdline"] or () if not arg.startswith("-")]
+        interpreted = Path(name).stem.startswith(("node", "bun", "python", "MainThread"))
+        words = [name, *argv[: 2 if interpreted else 1]]
+        named.append((process.pid, {Path(word).stem for word in words}))
+    return named

@@ -1,0 +1,40 @@
+import os
+import shutil
+import time
+
+import pytest
+from hypothesis import settings
+
+from tests.support.client import Client
+from tests.support.home import Home
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path):
+    """Give every test a made-up home, and nothing of this machine's environment."""
+    made_up = Home(tmp_path.resolve() / "home")
+    real = dict(os.environ)
+    os.environ.clear()
+    os.environ.update(made_up.env, PYTEST_CURRENT_TEST=real.get("PYTEST_CURRENT_TEST", ""))
+    yield made_up
+    os.environ.clear()
+    os.environ.update(real)
+    time.tzset()
+    shutil.rmtree(made_up.path, ignore_errors=True)
+
+
+@pytest.fixture
+def serve(home):
+    """Start `runside serve` on a workspace folder. Every server is stopped after the test."""
+    clients = []
+
+    def start(workspace=None, **options):
+        clients.append(Client(workspace or home.path, home.env, **options))
+        return clients[-1]
+
+    yield start
+    for client in clients:
+        client.close()

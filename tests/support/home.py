@@ -1,0 +1,113 @@
+"""A made-up home with real git in it."""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from runside.system.host import Host
+
+RUNSIDE = str(Path(sys.executable).with_name("runside"))
+GIT = shutil.which("git")
+
+_HOLD_LOCK = """import fcntl, sys
+file = open(sys.argv[1], "a")
+fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+print("held", flush=True)
+sys.stdin.read()"""
+
+
+class Home:
+    def __init__(self, path):
+        self.path = path
+        self.bin = path / "path"
+        self.bin.mkdir(parents=True)
+        (self.bin / "git").symlink_to(GIT)
+        self.write(".gitconfig", "[user]\nname = dev\nemail = dev@example.invalid\n")
+        self.env = {
+            "HOME": str(path),
+            "PATH": str(self.bin),
+            "LANG": "C.UTF-8",
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+
+    @property
+    def host(self):
+        return Host(self.path, self.env)
+
+    def install(self, *programs):
+        """Put placeholders for agent CLIs on the PATH."""
+        for program in programs:
+            self.write(self.bin / program, "#!/bin/sh\nexit 0\n").chmod(0o755)
+
+    def write(self, path, content):
+        """Write text or bytes as they are, and anything else as JSON."""
+        target = self.path / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if not isinstance(content, str | bytes):
+            content = json.dumps(content, ensure_ascii=False)
+        target.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return target
+
+    def write_lines(self, path, records):
+        return self.write(path, json_lines(records))
+
+    def append_lines(self, path, records):
+        with (self.path / path).open("ab") as file:
+            file.write(json_lines(records))
+
+    def git(self, folder, *args):
+        argv = [GIT, "-C", str(folder), *map(str, args)]
+        done = subprocess.run(argv, env=self.env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def repository(self, path="src/shop"):
+        """Make a repository with one commit on `main`."""
+        root = self.write(f"{path}/README.md", f"# {path}\n").parent
+        self.git(root, "init", "-b", "main")
+        self.commit(root, "Begin")
+        return root
+
+    def commit(self, folder, message):
+        self.git(folder, "add", "--all")
+        self.git(folder, "commit", "--allow-empty", "-m", message)
+        return self.git(folder, "rev-parse", "HEAD")
+
+    def worktree(self, repository, path, branch):
+        self.git(repository, "worktree", "add", "-b", branch, self.path / path)
+        return self.path / path
+
+    def runside(self, *args, cwd=None, **options):
+        """Run the command line to its end."""
+        defaults = {"capture_output": True, "text": True, "timeout": 60, "env": self.env}
+        if "input" not in options:
+            defaults["stdin"] = subprocess.DEVNULL
+        argv = [RUNSIDE, *map(str, args)]
+        return subprocess.run(argv, cwd=cwd or self.path, **defaults | options)
+
+    @contextmanager
+    def locking(self, path):
+        """Hold an exclusive flock on a file from another process, which is yielded."""
+        target = self.path / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([sys.executable, "-c", _HOLD_LOCK, target], **pipes) as holder:
+            assert holder.stdout.readline() == b"held\n"
+            yield holder
+
+
+def json_lines(records):
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
+
+
+def eventually(condition, seconds=30):
+    """Return the first true result of `condition`."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.05)
+    return result

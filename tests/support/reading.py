@@ -1,0 +1,93 @@
+"""Reading a source's stores directly, with the checks that every source must pass."""
+
+import pickle
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import orjson
+
+from runside.model.repository import Surroundings
+from runside.model.run import Problem, Store
+from runside.sources import source
+from runside.sources.log import LogSource
+from runside.sources.reading import Reading
+from runside.system.probe import Probe
+
+NOWHERE = Surroundings()
+
+
+@dataclass
+class Found:
+    """What a source's stores hold. `runs`, `entries` and `units` go by native ID."""
+
+    home: object
+    runs: dict = field(default_factory=dict)
+    entries: dict = field(default_factory=dict)
+    units: dict = field(default_factory=dict)
+    problems: list = field(default_factory=list)
+
+    def said(self, run_id):
+        """Return a transcript as pairs of kind and text, with a tool's name as its text."""
+        return [(e.kind, e.tool.name if e.tool else e.text) for e in self.entries[run_id]]
+
+    def tools(self, run_id):
+        return [entry.tool for entry in self.entries[run_id] if entry.tool]
+
+    def needs(self, run_id):
+        run = self.runs[run_id]
+        return source(run.source).needs(run, Probe(self.home.host))
+
+
+def read_all(name, home, surroundings=NOWHERE):
+    reader, found = source(name), Found(home)
+    stores = [Store(name, str(root)) for root in reader.roots(home.host) if root.exists()]
+    stores += [store for store in reader.local_stores(surroundings) if store.source == name]
+    for store in stores:
+        for unit in reader.discover(store, surroundings):
+            if isinstance(unit, Problem):
+                found.problems.append(unit)
+                continue
+            reading = read_unit(unit)
+            found.problems += reading.problems
+            for run in reading.runs:
+                found.runs[run.id], found.units[run.id] = run, unit
+                found.entries[run.id] = reading.entries(run.key)
+    return found
+
+
+def read_unit(unit):
+    """Read a unit, and check that its peek and its pages agree with the whole."""
+    reader, peeked, reading = source(unit.store.source), Reading(), Reading()
+    reader.peek(unit, peeked)
+    reader.read(unit, reading)
+    reading.finish()
+    assert {run.key for run in peeked.runs} <= {run.key for run in reading.runs}
+    if isinstance(reader, LogSource):
+        for run in reading.runs:
+            placed = [entry for entry in reading.entries(run.key) if entry.spans]
+            places = [(entry.spans, orjson.loads(orjson.dumps(entry.part))) for entry in placed]
+            assert _plain(reader.load(unit, reading.files, places)) == _plain(placed)
+    return reading
+
+
+def assert_pieces_equal_whole(unit, cuts):
+    """Check that a log which grew past each of these byte offsets reads like the whole."""
+    reader, path = source(unit.store.source), Path(unit.path)
+    whole, data, grown = read_unit(unit), path.read_bytes(), Reading()
+    entries = {}
+    for cut in [*sorted(cuts), len(data)]:
+        path.write_bytes(data[:cut])
+        reader.read(replace(unit, size=min(cut, len(data))), grown)
+        for key, transcript in grown.transcripts.items():
+            entries |= {(key, index): entry for index, entry in transcript.fresh.items()}
+            transcript.fresh = {}
+        entries, grown = pickle.loads(pickle.dumps(entries)), pickle.loads(pickle.dumps(grown))
+        grown.finish()
+    assert grown.runs == whole.runs
+    for run in whole.runs:
+        pieces = [entries[run.key, index] for index in range(grown.transcript(run.key).total)]
+        assert _plain(pieces) == _plain(whole.entries(run.key))
+
+
+def _plain(entries):
+    return [replace(entry, spans=(), part=None) for entry in entries]
