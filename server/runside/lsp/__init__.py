@@ -1,0 +1,21 @@
+"""The language server. This module imports no pygls, so that indexing can start before it."""
+
+import logging
+import signal
+
+from runside.lsp.stdio import claim_stdio
+
+
+def serve() -> None:
+    """Speak LSP over stdio until the client goes, then end the process."""
+    incoming, outgoing = claim_stdio()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+
+    from runside.service import Service
+
+    service = Service(watch=True)
+
+    from runside.lsp.lifecycle import create_server
+
+    create_server(service).run(incoming, outgoing)

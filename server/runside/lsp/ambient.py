@@ -1,0 +1,146 @@
+"""Standard LSP on the run IDs in any open document: hover, definition and links."""
+
+from collections.abc import Iterator
+from urllib.parse import quote
+
+import orjson
+from lsprotocol import types
+
+from runside.lsp.documents import Document
+from runside.lsp.params import OneRun
+from runside.lsp.server import Cancel, Server
+from runside.model.results import RunView
+from runside.render import summary
+
+MAX_LINKS = 1000
+LINKED_CHARACTERS = 500_000
+"""How much of a document's end gets links. A client asks for them again after every edit."""
+
+_REACH = 512
+"""How far from the cursor an ID, and the words that make it one, can lie."""
+
+
+def register(server: Server) -> None:
+    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
+    def did_open(params: types.DidOpenTextDocumentParams) -> None:
+        encoding = types.PositionEncodingKind(server.workspace.position_encoding).value
+        server.documents[params.text_document.uri] = Document(params.text_document.text, encoding)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
+    def did_change(params: types.DidChangeTextDocumentParams) -> None:
+        if document := server.documents.get(params.text_document.uri):
+            for change in params.content_changes:
+                document.edit(change)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
+    def did_close(params: types.DidCloseTextDocumentParams) -> None:
+        server.documents.pop(params.text_document.uri, None)
+
+    server.answer(types.TEXT_DOCUMENT_HOVER, _hover, ambient=True)
+    server.answer(types.TEXT_DOCUMENT_DEFINITION, _definition, ambient=True)
+    server.answer(
+        types.TEXT_DOCUMENT_DOCUMENT_LINK, _links, options=types.DocumentLinkOptions(), ambient=True
+    )
+    server.answer(types.DOCUMENT_LINK_RESOLVE, _resolve_link)
+
+
+def runs_at(
+    server: Server, uri: str, position: types.Position, cancel: Cancel
+) -> tuple[list[RunView], types.Range]:
+    """Return the runs that the ID at a position may mean, and the range of that ID."""
+    if document := server.documents.get(uri):
+        line = document.line(position.line)
+        column = document.column(line, position.character)
+        left = max(0, column - _REACH)
+        for found in server.find_runs(line[left : column + _REACH], cancel, column - left):
+            span = document.range(position.line, line, left + found.start, left + found.end)
+            return found.runs, span
+    return [], line_start(0)
+
+
+def line_start(number: int) -> types.Range:
+    start = types.Position(line=number, character=0)
+    return types.Range(start=start, end=start)
+
+
+def virtual_uri(server: Server, key: str) -> str | None:
+    """Return where a client that shows transcripts itself expects this one."""
+    scheme = server.options.transcript_scheme
+    return scheme and f"{scheme}://{key}"
+
+
+def _hover(server: Server, params: types.HoverParams, cancel: Cancel) -> types.Hover | None:
+    runs, span = runs_at(server, params.text_document.uri, params.position, cancel)
+    if not runs:
+        return None
+    documents = server.client_capabilities.text_document
+    formats = documents and documents.hover and documents.hover.content_format
+    markdown = types.MarkupKind.Markdown in (formats or ())
+    kind = types.MarkupKind.Markdown if markdown else types.MarkupKind.PlainText
+    contents = types.MarkupContent(kind=kind, value=server.card(runs, markdown=markdown))
+    return types.Hover(contents=contents, range=span)
+
+
+def _definition(
+    server: Server, params: types.DefinitionParams, cancel: Cancel
+) -> list[types.Location] | None:
+    runs, _ = runs_at(server, params.text_document.uri, params.position, cancel)
+    uris = [_transcript_uri(server, view, cancel) for view in runs]
+    return [types.Location(uri=uri, range=line_start(0)) for uri in uris] or None
+
+
+def _transcript_uri(server: Server, view: RunView, cancel: Cancel) -> str:
+    return virtual_uri(server, view.run.key) or server.copies.transcript(view, cancel).uri
+
+
+def _links(
+    server: Server, params: types.DocumentLinkParams, cancel: Cancel
+) -> list[types.DocumentLink]:
+    document = server.documents.get(params.text_document.uri)
+    if document is None:
+        return []
+    first, lines = _tail(document)
+    mentions = server.find_runs("\n".join(lines), cancel)
+    starts = _line_starts(lines)
+    number, start, end = next(starts)
+    links = []
+    for found in sorted(mentions, key=lambda found: found.start)[-MAX_LINKS:]:
+        while found.start >= end:
+            number, start, end = next(starts)
+        span = document.range(first + number, lines[number], found.start - start, found.end - start)
+        links.append(_link(server, found.runs[0], span))
+    return links
+
+
+def _tail(document: Document) -> tuple[int, list[str]]:
+    """Return the last lines, since a log's news is at its end, and the number of the first."""
+    lines, room = document.lines.copy(), LINKED_CHARACTERS
+    first = len(lines)
+    while first and (room := room - len(lines[first - 1]) - 1) >= 0:
+        first -= 1
+    return first, lines[first:] or [""]
+
+
+def _line_starts(lines: list[str]) -> Iterator[tuple[int, int, int]]:
+    """Yield each line's number, its offset in the joined text, and that of the next."""
+    end = 0
+    for number, line in enumerate(lines):
+        start, end = end, end + len(line) + 1
+        yield number, start, end
+
+
+def _link(server: Server, view: RunView, span: types.Range) -> types.DocumentLink:
+    key = view.run.key
+    target = virtual_uri(server, key)
+    if server.options.command_links:
+        target = f"command:runside.open?{quote(orjson.dumps([key]))}"
+    # With no target, the client resolves the link when it is followed. Only then is a file written.
+    tooltip = f"Open transcript: {summary.title(view)}"
+    return types.DocumentLink(range=span, target=target, tooltip=tooltip, data={"run": key})
+
+
+def _resolve_link(server: Server, link: types.DocumentLink, cancel: Cancel) -> types.DocumentLink:
+    if link.target is None:
+        view = server.service.get_run(server.structure(link.data, OneRun, "data").run, cancel)
+        link.target = _transcript_uri(server, view, cancel)
+    return link

@@ -1,0 +1,120 @@
+"""Transcripts as private Markdown files, for clients that can only open a file."""
+
+import logging
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from threading import Event
+from typing import NamedTuple
+
+from runside.model.errors import RefusedError
+from runside.model.results import RunView
+from runside.render import summary
+from runside.service import Service
+from runside.system.host import private_folder
+from runside.system.probe import Probe
+
+_PREVIEW_CHARACTERS = 50_000
+_UNFINISHED = "*The rest is being written. Reload this file to see it.*\n"
+
+# Vim takes settings from a file's first and last five lines, and Emacs from its last page.
+_MODELINE = re.compile(r"\b(vi|vim[<=>]?\d*|ex):", re.IGNORECASE)
+_FOOTER = "\n\n---\n\n*runside removes this copy when its server stops.*\n\f\n"
+
+logger = logging.getLogger(__name__)
+
+
+class Place(NamedTuple):
+    uri: str
+    line: int = 0
+
+
+class Copies:
+    """Each server has a folder of its own in the cache, named after its process."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._folder: Path = service.folders.cache / "transcripts" / str(os.getpid())
+        self._previewed: dict[Path, float | None] = {}
+        self._finisher = ThreadPoolExecutor(1)
+
+    def transcript(self, view: RunView, cancel: Event | None, entry: int | None = None) -> Place:
+        """Write a whole transcript, and return the line at which an entry starts."""
+        line = 0
+
+        def pieces() -> Iterator[str]:
+            nonlocal line
+            written = 0
+            for index, text in self._service.transcript_markdown(view.run.key, cancel):
+                if index == entry:
+                    line = written
+                written += text.count("\n")
+                yield text
+
+        return Place(self.write(_name(view), pieces()), line)
+
+    def preview(self, view: RunView, cancel: Event) -> str:
+        """Return the URI of a file that a picker can show now. A long one is finished later."""
+        path = self._folder / _name(view)
+        if path.exists() and self._previewed.get(path, -1) == view.updated_at:
+            return path.as_uri()
+        pieces, room = [], _PREVIEW_CHARACTERS
+        try:
+            for _, text in self._service.transcript_markdown(view.run.key, cancel):
+                pieces.append(text)
+                if (room := room - len(text)) < 0:
+                    pieces.append(_UNFINISHED)
+                    break
+        except RefusedError as refusal:
+            pieces.append(f"{summary.discreet(str(refusal))}\n")
+        uri = self.write(path.name, pieces)
+        self._previewed[path] = view.updated_at
+        if room < 0:
+            self._finisher.submit(self._finish, view)
+        return uri
+
+    def write(self, name: str, pieces: Iterable[str]) -> str:
+        """Put a file in place whole, and return its URI."""
+        path, rest = self._folder / name, iter(pieces)
+        head = _MODELINE.sub(r"\1\\:", next(rest, ""))
+        try:
+            descriptor, draft = tempfile.mkstemp(dir=private_folder(self._folder))
+            try:
+                with open(descriptor, "w", encoding="utf-8", errors="replace", newline="") as file:
+                    file.write(head)
+                    file.writelines(rest)
+                    file.write(_FOOTER)
+                os.replace(draft, path)
+            finally:
+                Path(draft).unlink(missing_ok=True)
+        except OSError as error:
+            message = f"{path} cannot be written: {error.strerror}."
+            raise RefusedError("io-failed", message) from None
+        return path.as_uri()
+
+    def remove(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def remove_abandoned(self) -> None:
+        """Remove the folders of servers that were killed."""
+        probe = Probe(self._service.host)
+        with suppress(OSError):
+            for folder in self._folder.parent.iterdir():
+                if folder.name.isdecimal() and not probe.process(int(folder.name)):
+                    shutil.rmtree(folder, ignore_errors=True)
+
+    def _finish(self, view: RunView) -> None:
+        try:
+            self.transcript(view, None)
+        except RefusedError as refusal:
+            logger.warning("%s", refusal)
+
+
+def _name(view: RunView) -> str:
+    words = re.findall(r"[^\W_]+", summary.title(view).lower())
+    return f"{'-'.join(words)[:40].rstrip('-') or 'run'}.{view.run.key}.md"

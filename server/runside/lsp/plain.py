@@ -1,0 +1,173 @@
+"""For an editor with no plugin: symbols as the run picker, and code actions with their commands."""
+
+import os
+import shlex
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+
+from runside.lsp.ambient import line_start, runs_at, virtual_uri
+from runside.lsp.copies import Place
+from runside.lsp.params import OneRun, RunsForFile
+from runside.lsp.server import Cancel, Server
+from runside.model.results import FileHit, Filter, RunView
+from runside.render import summary, wire
+from runside.render.words import ago, dotted, moment, one_line, shortened
+from runside.system.paths import from_uri
+
+MAX_SYMBOLS = 50
+
+_TITLE_LENGTH = 60
+
+
+def register(server: Server) -> None:
+    server.answer(types.WORKSPACE_SYMBOL, _symbols, ambient=True)
+    server.answer(types.TEXT_DOCUMENT_CODE_ACTION, _actions, ambient=True)
+    commands = types.ExecuteCommandOptions(commands=list(COMMANDS))
+    server.answer(types.WORKSPACE_EXECUTE_COMMAND, _execute, options=commands, cancellable=False)
+
+
+def _symbols(
+    server: Server, params: types.WorkspaceSymbolParams, cancel: Cancel
+) -> list[types.SymbolInformation]:
+    server.wait_listed(cancel)
+    query = params.query.strip()
+    views = server.service.list_runs(Filter(query=query or None), limit=MAX_SYMBOLS).runs
+    return [_symbol(server, view, query, cancel) for view in views]
+
+
+def _symbol(server: Server, view: RunView, query: str, cancel: Cancel) -> types.SymbolInformation:
+    run = view.run
+    # Clients filter by name again, so the name has to hold what matched.
+    name = summary.title(view)
+    if query.casefold() not in name.casefold():
+        in_branch = query.casefold() in (view.branch or "").casefold()
+        name = dotted(name, summary.discreet(view.branch or "" if in_branch else run.id))
+    about = dotted(run.agent, ago(view.updated_at), view.verdict.state if view.verdict else None)
+    uri = virtual_uri(server, run.key) or server.copies.preview(view, cancel)
+    return types.SymbolInformation(
+        name=name,
+        kind=types.SymbolKind.Event,
+        location=types.Location(uri=uri, range=line_start(0)),
+        container_name=one_line(about),
+    )
+
+
+def _actions(
+    server: Server, params: types.CodeActionParams, cancel: Cancel
+) -> list[types.CodeAction]:
+    if params.context.only:
+        return []  # These have no kind, so no filter takes them.
+    uri, position = params.text_document.uri, params.range.start
+    runs, _ = runs_at(server, uri, position, cancel)
+    offered = [command for view in runs for command in _run_commands(view)]
+    if (path := from_uri(uri)) and server.service.runs_for_file(path, cancel=cancel):
+        offered.append(_command("Why this line?", "runside.why", uri, position.line))
+        offered.append(_command("Runs that touched this file", "runside.touched", uri))
+    return [types.CodeAction(title=command.title, command=command) for command in offered]
+
+
+def _run_commands(view: RunView) -> Iterator[types.Command]:
+    title, key = shortened(summary.title(view), _TITLE_LENGTH), view.run.key
+    yield _command(f"Open transcript: {title}", "runside.open", key)
+    yield _command(f"Check whether it can resume: {title}", "runside.check", key)
+    if view.verdict and view.verdict.state == "restorable":
+        yield _command(f"Restore for resuming: {title}", "runside.restore", key)
+
+
+def _command(title: str, name: str, *arguments: Any) -> types.Command:
+    return types.Command(title=title, command=name, arguments=list(arguments))
+
+
+def _execute(server: Server, params: types.ExecuteCommandParams, cancel: Cancel) -> Any:
+    if params.command not in COMMANDS:
+        raise JsonRpcInvalidParams(f"`command` must be one of {', '.join(COMMANDS)}.")
+    names, kind, handler = COMMANDS[params.command]
+    named = dict(zip(names, params.arguments or (), strict=False))
+    return handler(server, server.structure(named, kind, "arguments"), cancel)
+
+
+def _open(server: Server, given: OneRun, cancel: Cancel) -> None:
+    _show_run(server, server.service.get_run(given.run, cancel), cancel)
+
+
+def _check(server: Server, given: OneRun, cancel: Cancel) -> wire.Json:
+    from runside.render.markdown import verdict_text
+
+    verdict = server.service.check_resume(given.run, cancel)
+    server.tell(verdict_text(verdict))
+    return wire.verdict(verdict)
+
+
+def _restore(server: Server, given: OneRun, _: Cancel) -> wire.Json:
+    launch = server.service.prepare_resume(given.run)
+    done = "Restored" if launch.restored else "Nothing was missing in"
+    sentences = [f"{done} {launch.cwd}.", *(warning.message for warning in launch.warnings)]
+    sentences.append(f"To carry on: {shlex.join(['runside', 'resume', given.run])}")
+    server.tell(one_line(" ".join(sentences)))
+    return wire.prepared(launch)
+
+
+def _why(server: Server, given: RunsForFile, cancel: Cancel) -> None:
+    opened = (doc for uri, doc in server.documents.copy().items() if from_uri(uri) == given.uri)
+    text = next(("\n".join(document.lines) for document in opened), None)
+    if hits := server.service.runs_for_file(given.uri, given.line, text, cancel):
+        _show_run(server, hits[0].run, cancel, hits[0].entry)
+        server.tell(one_line(hits[0].evidence))
+    else:
+        server.tell("No run is known to have written this line.")
+
+
+def _touched(server: Server, given: RunsForFile, cancel: Cancel) -> None:
+    if hits := server.service.runs_for_file(given.uri, cancel=cancel):
+        name = f"runs-of-{os.path.basename(given.uri)[:50]}.md"
+        _show(server, Place(server.copies.write(name, _listing(given.uri, hits))))
+    else:
+        server.tell("No run is known to have edited this file.")
+
+
+def _listing(path: str, hits: list[FileHit]) -> Iterator[str]:
+    from runside.render.escaping import fenced, literal
+
+    yield f"# Runs that touched {literal(os.path.basename(path))}\n\n{literal(path)}\n"
+    for hit in hits:
+        blocks = [
+            f"## {literal(summary.title(hit.run))}",
+            literal(dotted(hit.run.run.id, hit.run.run.agent, moment(hit.time))),
+            hit.prompt and f"> {literal(hit.prompt)}",
+            hit.diff and fenced(hit.diff, "diff"),
+        ]
+        yield "\n" + "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _show_run(server: Server, view: RunView, cancel: Cancel, entry: int | None = None) -> None:
+    uri = virtual_uri(server, view.run.key)
+    _show(server, Place(uri) if uri else server.copies.transcript(view, cancel, entry))
+
+
+def _show(server: Server, place: Place) -> None:
+    # Asked of every client, since Helix can do it without saying so.
+    def ask() -> None:
+        shown = types.ShowDocumentParams(
+            uri=place.uri, take_focus=True, selection=line_start(place.line)
+        )
+        server.window_show_document(shown).add_done_callback(explain)
+
+    def explain(answer: Future[Any]) -> None:
+        if not answer.cancelled() and (answer.exception() or answer.result() == {"success": False}):
+            server.tell(f"Open {from_uri(place.uri) or place.uri} to read it.")
+
+    server.loop.call_soon_threadsafe(ask)
+
+
+COMMANDS: dict[str, tuple[tuple[str, ...], type, Callable[[Server, Any, Cancel], Any]]] = {
+    "runside.open": (("run",), OneRun, _open),
+    "runside.check": (("run",), OneRun, _check),
+    "runside.restore": (("run",), OneRun, _restore),
+    "runside.why": (("uri", "line"), RunsForFile, _why),
+    "runside.touched": (("uri",), RunsForFile, _touched),
+}
+"""Each command with the names of its arguments, in order, and their type."""

@@ -1,0 +1,123 @@
+"""runside's own requests: each is one call of the service, spelled for the wire."""
+
+from collections.abc import Callable
+from typing import Any
+
+from runside.lsp import params
+from runside.lsp.server import Cancel, Server
+from runside.render import wire
+from runside.render.wire import Json
+
+
+def register(server: Server) -> None:
+    for method, (kind, handler) in REQUESTS.items():
+        server.answer(method, handler, params=kind, cancellable=handler not in _CHANGE_THE_DISK)
+
+
+def _list_runs(server: Server, given: params.ListRuns, _: Cancel) -> Json:
+    only = given.filter(given.query or None)
+    return wire.run_page(server.service.list_runs(only, given.offset, given.limit))
+
+
+def _get_run(server: Server, given: params.OneRun, cancel: Cancel) -> Json:
+    return wire.run(server.service.get_run(given.run, cancel))
+
+
+def _open_transcript(server: Server, given: params.OpenTranscript, cancel: Cancel) -> Json:
+    page = server.service.open_transcript(
+        given.run,
+        offset=given.offset,
+        limit=given.limit,
+        max_chars=given.max_chars,
+        markdown=given.markdown,
+        cancel=cancel,
+    )
+    return wire.transcript_page(page)
+
+
+def _find_runs(server: Server, given: params.FindRuns, cancel: Cancel) -> Json:
+    mentions = server.find_runs(given.text, cancel)
+    views = {(found.text, view.run.key): view for found in mentions for view in found.runs}
+    matches = [
+        {"text": text, "run": wire.run(view), "card": server.card([view])}
+        for (text, _), view in views.items()
+    ]
+    return {"matches": matches}
+
+
+def _check_resume(server: Server, given: params.OneRun, cancel: Cancel) -> Json:
+    return wire.verdict(server.service.check_resume(given.run, cancel))
+
+
+def _prepare_resume(server: Server, given: params.PrepareResume, _: Cancel) -> Json:
+    launch = server.service.prepare_resume(given.run, fork=given.fork, accept=given.accept)
+    return wire.prepared(launch)
+
+
+def _search(server: Server, given: params.Search, cancel: Cancel) -> Json:
+    page = server.service.search(
+        given.query, given.filter(), deep=given.deep, limit=given.limit, cancel=cancel
+    )
+    return wire.search_page(page)
+
+
+def _export_run(server: Server, given: params.ExportRun, cancel: Cancel) -> Json:
+    made = server.service.export_run(
+        given.run,
+        format=given.format,
+        redact=given.redact,
+        destination=given.destination,
+        overwrite=given.overwrite,
+        cancel=cancel,
+    )
+    return wire.export(made)
+
+
+def _runs_for_file(server: Server, given: params.RunsForFile, cancel: Cancel) -> Json:
+    return wire.file_hits(server.service.runs_for_file(given.uri, given.line, given.text, cancel))
+
+
+def _keep_run(server: Server, given: params.OneRun, _: Cancel) -> Json:
+    return wire.kept_run(server.service.keep(given.run))
+
+
+def _forget_run(server: Server, given: params.OneRun, _: Cancel) -> Json:
+    return wire.kept_run(server.service.forget(given.run))
+
+
+def _list_kept(server: Server, *_: object) -> Json:
+    return {"runs": list(map(wire.kept_run, server.service.kept_runs()))}
+
+
+def _status(server: Server, *_: object) -> Json:
+    return wire.report(server.service.status())
+
+
+def _sync(server: Server, _: params.Nothing, cancel: Cancel) -> Json:
+    return wire.report(server.service.sync(cancel))
+
+
+def _diagnose(server: Server, *_: object) -> Json:
+    from runside.render.diagnosis import diagnosis_text
+
+    return {"text": diagnosis_text(server.service.diagnose())}
+
+
+REQUESTS: dict[str, tuple[type, Callable[[Server, Any, Cancel], Json]]] = {
+    "runside/listRuns": (params.ListRuns, _list_runs),
+    "runside/getRun": (params.OneRun, _get_run),
+    "runside/openTranscript": (params.OpenTranscript, _open_transcript),
+    "runside/findRuns": (params.FindRuns, _find_runs),
+    "runside/checkResume": (params.OneRun, _check_resume),
+    "runside/prepareResume": (params.PrepareResume, _prepare_resume),
+    "runside/search": (params.Search, _search),
+    "runside/exportRun": (params.ExportRun, _export_run),
+    "runside/runsForFile": (params.RunsForFile, _runs_for_file),
+    "runside/keepRun": (params.OneRun, _keep_run),
+    "runside/forgetRun": (params.OneRun, _forget_run),
+    "runside/listKept": (params.Nothing, _list_kept),
+    "runside/status": (params.Nothing, _status),
+    "runside/sync": (params.Nothing, _sync),
+    "runside/diagnose": (params.Nothing, _diagnose),
+}
+_CHANGE_THE_DISK = (_prepare_resume, _keep_run, _forget_run)

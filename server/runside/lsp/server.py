@@ -1,0 +1,161 @@
+"""The server's loop, its threads, and what it knows of its client."""
+
+import asyncio
+import logging
+import os
+import signal
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, BinaryIO, NoReturn, TypeVar
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcRequestCancelled
+from pygls.io_ import StdoutWriter
+from pygls.lsp.server import LanguageServer
+
+from runside import __version__
+from runside.lsp.copies import Copies
+from runside.lsp.documents import Document
+from runside.lsp.params import Options
+from runside.lsp.protocol import Protocol, decode
+from runside.lsp.stdio import read_bodies
+from runside.lsp.validation import strict_converter, structure
+from runside.model.errors import CancelledError, RefusedError
+from runside.model.results import Mention, RunView
+from runside.render import wire
+from runside.service import Service
+
+T = TypeVar("T")
+Cancel = threading.Event
+
+_THREADS_PER_METHOD = 8
+_GRACE_SECONDS = 0.5
+
+logger = logging.getLogger(__name__)
+
+
+class Server(LanguageServer):
+    protocol: Protocol
+
+    def __init__(self, service: Service) -> None:
+        super().__init__(
+            "runside", __version__, protocol_cls=Protocol, converter_factory=strict_converter
+        )
+        self.service = service
+        self.options = Options()
+        self.documents: dict[str, Document] = {}
+        self.copies = Copies(service)
+        self.loop = asyncio.new_event_loop()
+        self._listed = False
+        # A pool for each method, so that those which wait cannot starve the others.
+        self._pools: dict[str, ThreadPoolExecutor] = defaultdict(
+            lambda: ThreadPoolExecutor(_THREADS_PER_METHOD)
+        )
+
+    def run(self, incoming: BinaryIO, outgoing: BinaryIO) -> None:
+        self.protocol.set_writer(StdoutWriter(outgoing))
+        signal.signal(signal.SIGTERM, lambda *_: self.stop())
+        threading.Thread(target=self._read, args=(incoming,), daemon=True).start()
+        self.loop.set_exception_handler(self._on_loop_error)
+        self.loop.run_forever()
+
+    def stop(self) -> NoReturn:
+        """End the process now, from any thread, whatever the others are doing."""
+        try:
+            self.service.close()
+            self.copies.remove()
+        finally:
+            os._exit(0 if self.protocol.shut_down else 1)
+
+    def answer(
+        self,
+        method: str,
+        handler: Callable[["Server", Any, Cancel], Any],
+        *,
+        params: type | None = None,
+        options: Any = None,
+        ambient: bool = False,
+        cancellable: bool = True,
+    ) -> None:
+        """Answer a request from a thread.
+
+        Nobody asked for an `ambient` request in so many words, so its failure is only logged.
+        """
+
+        async def respond(given: Any) -> Any:
+            cancel = Cancel()
+            work = self.loop.run_in_executor(self._pools[method], handler, self, given, cancel)
+            try:
+                return await (work if cancellable else _to_its_end(work))
+            except CancelledError:
+                raise JsonRpcRequestCancelled from None
+            except Exception as error:
+                if ambient:
+                    logger.exception("%s failed", method)
+                    return None
+                if isinstance(error, RefusedError):
+                    code = types.LSPErrorCodes.RequestFailed
+                    raise JsonRpcException(str(error), code, wire.refusal(error)) from None
+                raise
+            finally:
+                cancel.set()
+
+        if params is not None:
+            self.protocol.params_types[method] = params
+        self.feature(method, options)(respond)
+
+    def structure(self, raw: Any, kind: type[T], name: str) -> T:
+        return structure(self.protocol.fm.converter, raw, kind, name)
+
+    def tell(self, message: str, level: types.MessageType = types.MessageType.Info) -> None:
+        """Show the user a message, from any thread."""
+        shown = types.ShowMessageParams(type=level, message=message)
+        self.loop.call_soon_threadsafe(self.window_show_message, shown)
+
+    def wait_listed(self, cancel: Cancel) -> None:
+        """Wait for the first list: a client does not ask twice what an ID means."""
+        if not self._listed:
+            self.service.wait_listed(cancel)
+            self._listed = True
+
+    def find_runs(self, text: str, cancel: Cancel, at: int | None = None) -> list[Mention]:
+        self.wait_listed(cancel)
+        return self.service.find_runs(text, at)
+
+    def card(self, runs: Sequence[RunView], *, markdown: bool = True) -> str:
+        from runside.render.card import card
+
+        return card(runs, markdown=markdown, command_links=markdown and self.options.command_links)
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        # pygls would show it to the client, and without end if that is what failed.
+        if type(error) is not JsonRpcException:
+            logger.error("%s", error)
+
+    def _read(self, incoming: BinaryIO) -> None:
+        try:
+            for message in map(decode, read_bodies(incoming)):
+                self.loop.call_soon_threadsafe(self.protocol.receive, message)
+                del message  # It may hold a whole log.
+        finally:
+            # Behind the messages that came first, unless the loop is stuck on a full pipe.
+            self.loop.call_soon_threadsafe(self.stop)
+            time.sleep(_GRACE_SECONDS)
+            self.stop()
+
+    def _on_loop_error(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        if isinstance(context.get("exception"), BrokenPipeError):
+            self.stop()
+        loop.default_exception_handler(context)
+
+
+async def _to_its_end(work: asyncio.Future[T]) -> T:
+    """Outlast cancellation: what changes the disk goes on, so its answer must be the true one."""
+    while not work.done():
+        with suppress(asyncio.CancelledError):
+            await asyncio.wait([work])
+    return work.result()
