@@ -16,6 +16,10 @@ def serve() -> None:
 
     service = Service(watch=True)
 
+    from runside.lsp.preload import preload_message_types
+
+    preload_message_types()
+
     from runside.lsp.lifecycle import create_server
 
     create_server(service).run(incoming, outgoing)

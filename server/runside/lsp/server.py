@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any, BinaryIO, NoReturn, TypeVar
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException, JsonRpcRequestCancelled
+from pygls.exceptions import FeatureRequestError, JsonRpcException, JsonRpcRequestCancelled
 from pygls.io_ import StdoutWriter
 from pygls.lsp.server import LanguageServer
 
@@ -133,7 +133,7 @@ class Server(LanguageServer):
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         # pygls would show it to the client, and without end if that is what failed.
-        if type(error) is not JsonRpcException:
+        if source is not FeatureRequestError:  # Those are logged where they are answered.
             logger.error("%s", error)
 
     def _read(self, incoming: BinaryIO) -> None:

@@ -1,10 +1,10 @@
 """Turning JSON into typed parameters without coercion, naming the one that is wrong."""
 
+import re
 from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
-import attrs
 from cattrs import BaseValidationError, Converter, transform_error
 from lsprotocol import converters, types
 from pygls.exceptions import JsonRpcInvalidParams
@@ -32,7 +32,7 @@ def structure(converter: Converter, raw: Any, kind: type[T], name: str = "params
         return converter.structure(raw, kind)
     except BaseValidationError as error:
         faults = (fault.rpartition(" @ $") for fault in transform_error(error, "$", _describe))
-        sentences = [f"`{path.lstrip('.') or name}` {fault}." for fault, _, path in faults]
+        sentences = [f"`{_camel_case(path[1:]) or name}` {fault}." for fault, _, path in faults]
         raise JsonRpcInvalidParams(" ".join(sentences)) from None
 
 
@@ -58,6 +58,10 @@ def strict_converter() -> Converter:
     return converter
 
 
+def _camel_case(name: str) -> str:
+    return re.sub("_(.)", lambda found: found[1].upper(), name)
+
+
 def _made_from(generic: object) -> Callable[[Any], bool]:
     def test(kind: object) -> bool:
         return get_origin(kind) is generic
@@ -70,7 +74,7 @@ def _describe(error: BaseException, kind: type | None) -> str:
         return f"must be {error}"
     if isinstance(error, KeyError):
         return "is required"
-    return "must be an object" if kind and attrs.has(kind) else "is not valid"
+    return f"is not valid: {error}" if isinstance(error, ValueError) else "is missing or misplaced"
 
 
 def _checked(expected: str, test: Callable[[Any], Any]) -> Callable[[Any, Any], Any]:
