@@ -1,39 +1,62 @@
 """Hiding secrets in text that may be seen over a shoulder or sent on."""
 
+import json
 import re
 
 MASK = "[secret]"
 
-_TOKENS = re.compile(
-    r"""
-    (?<![A-Za-z0-9])(?:
-        sk-[A-Za-z0-9_-]{20,}                                 # OpenAI, Anthropic and the like
-      | [sr]k_(?:live|test)_[A-Za-z0-9]{16,}                  # Stripe
-      | gh[pousr]_[A-Za-z0-9]{20,} | github_pat_\w{20,}       # GitHub
-      | glpat-[\w-]{20,}                                      # GitLab
-      | xox[abeprs]-[A-Za-z0-9-]{10,}                         # Slack
-      | A[KS]IA[A-Z0-9]{16}                                   # AWS
-      | AIza[\w-]{30,} | ya29\.[\w-]{20,}                     # Google
-      | (?:hf|npm|gsk)_[A-Za-z0-9]{30,} | (?:pypi|xai)-[\w-]{40,}
-      | eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*                    # JSON Web Token
+# A word starts also after a colour code, or an escape of JSON or of a URL.
+_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=%[23][0-9A-F]))"
+_TOKEN = re.compile(
+    rf"""
+    (?=[AeGghnprsSxy]){_WORD_START}(?:
+        sk-(?=[a-z-]{{0,60}}[A-Z0-9_]|ant-|proj-|[a-z]{{20}})[\w-]{{20,}}   # OpenAI, Anthropic
+      | [sr]k_(?:live|test)_[A-Za-z0-9]{{16,}}                              # Stripe
+      | gh[pousr]_[A-Za-z0-9]{{20,}} | github_pat_\w{{20,}}                 # GitHub
+      | glpat-[\w-]{{20,}}                                                  # GitLab
+      | xox[abeprs]-[A-Za-z0-9-]{{10,}}                                     # Slack
+      | A[KS]IA[A-Z0-9]{{16}}                                               # AWS
+      | AIza[\w-]{{30,}} | (?:ya29\.|GOCSPX-)[\w-]{{20,}}                   # Google
+      | SG\.[\w-]{{22}}\.[\w-]{{43}}                                        # SendGrid
+      | (?:hf|npm|gsk)_[A-Za-z0-9]{{30,}} | (?:pypi-AgE|xai-)[\w-]{{40,}}
+      | eyJ[\w-]{{8,512}}+\.eyJ[\w-]{{8,}}+(?:\.[\w-]*)?                    # JSON Web Token
     )
-    | -----BEGIN[A-Z ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?-----
-      (?s:.*?)(?:-----END[A-Z ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?-----|\Z)
     """,
     re.VERBOSE | re.ASCII,
 )
-_URL_PASSWORD = re.compile(r"""(://[^\s/:@"'<>]{0,256}:)[^\s/"'<>]{1,256}(?=@)""")
-_LABELLED = re.compile(
+_PRIVATE_KEY = re.compile(
     r"""
-    ( (?:api[_-]?key|access[_-]?key|private[_-]?key|secret(?:[_-]?key)?|token|passw(?:or)?d)
-        \\?["']?[ \t]{0,3}[:=][ \t]{0,3}(\\?["'])?
-      | (?:bearer|authorization:[ ]basic)[ ]
+    -----BEGIN[A-Z ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?-----
+    (?: (?:(?!-----[BE]).)*+ -----END[A-Z ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?-----
+      | (?:.{0,100}?[A-Za-z0-9+/=]{20,}+)++ (?:\s[A-Za-z0-9+/=]+\Z)?        # It was cut short.
     )
-    ([^\s"'`\\,;&()\[\]{}<>$]{8,}+)(?![(\[])
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_URL_PASSWORD = re.compile(
+    r"""(://[^\s/:"'<>]{0,256}+:)(?![$%]?\{|\$[A-Z_]+@)[^\s/"<>]{1,256}(?=@)"""
+)
+
+_LABEL = r"(?:(?:api|access|private|account)[_-]?key|secret(?:[_-]?key)?|token|passw(?:or)?d)"
+_LABEL_CUES = ("key", "secret", "token", "passw", "bearer ", "basic ")
+_LABELLED = re.compile(
+    rf"""
+    (?=[abpst])
+    (?P<label>{_LABEL}(?:\\?["'])?[ \t]{{0,3}}[:=][ \t]{{0,3}}|bearer[ ]|authorization:[ ]basic[ ])
+    (?: (?P<quote>["'])(?P<quoted>[^\s"'\\]{{6,}}+)
+      | (?P<escaped>\\["'])?(?P<bare>[^\s"'`\\,;&()\[\]{{}}<>]{{6,}}+)(?P<call>[(\[])? )
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_CODE = re.compile(r"[A-Za-z_.]+")
+_SECRET_FIELD = re.compile(rf'{_LABEL}"\Z', re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"""\$(?:[{(]|[A-Za-z_]+\Z) | [<{=] | %[(\w]+[)%] | \*+\Z | \[secret\]     # to be filled in
+      | (?:~|\.\.?|/[a-z]+)/ | [A-Z]+(?:_[A-Z]+)+\Z                            # a path, a variable
+    """,
+    re.VERBOSE,
+)
+_NAME = re.compile(r"[A-Za-z_]+[.:?!]?|(?:[A-Za-z_]\w{0,30}(?:\??\.|::|->))+[A-Za-z_]+[:!]?")
+_JSON_PIECE = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[^"]+')
 
 
 def mask(text: str) -> str:
@@ -41,14 +64,47 @@ def mask(text: str) -> str:
 
     Mask first and cut afterwards: half a key is no longer recognised.
     """
-    text = _TOKENS.sub(MASK, text)
+    if "PRIVATE KEY" in text:
+        text = _PRIVATE_KEY.sub(MASK, text)
+    text = _TOKEN.sub(MASK, text)
     if "://" in text:
         text = _URL_PASSWORD.sub(rf"\1{MASK}", text)
-    return _LABELLED.sub(_mask_value, text)
+    lower = text.lower()
+    if any(cue in lower for cue in _LABEL_CUES):
+        text = _LABELLED.sub(_mask_labelled, text)
+    return text
 
 
-def _mask_value(found: re.Match[str]) -> str:
-    label, quote, value = found.groups()
-    # `token = self.next_token` is code, but `PASSWORD=opensesame` is an environment's.
-    is_code = not quote and not label.isupper() and _CODE.fullmatch(value)
-    return found[0] if is_code else label + MASK
+def _mask_labelled(found: re.Match[str]) -> str:
+    label, quote = found["label"], found["quote"] or found["escaped"] or ""
+    value = found["quoted"] or found["bare"]
+    if quote:
+        is_code = False
+    elif label.isupper() and label.endswith("="):
+        is_code = bool(found["call"])  # `PASSWORD=opensesame` is an environment's.
+    else:
+        is_code = bool(found["call"] or _NAME.fullmatch(value))  # As in `token = self.next_token`.
+    return found[0] if is_code or _PLACEHOLDER.match(value) else label + quote + MASK
+
+
+def mask_json(text: str) -> str:
+    """Mask within the strings of JSON text, which may be damaged. All else stays byte for byte."""
+    pieces = _JSON_PIECE.findall(text)
+    for at, piece in enumerate(pieces):
+        if len(piece) >= len('"secret"'):
+            is_value = at >= 2 and pieces[at - 1].strip() == ":"
+            secret = is_value and bool(_SECRET_FIELD.search(pieces[at - 2][-20:]))
+            pieces[at] = _mask_json_piece(piece, secret)
+    return "".join(pieces)
+
+
+def _mask_json_piece(piece: str, secret: bool) -> str:
+    if not piece.startswith('"'):
+        return mask(piece)
+    try:
+        value = json.loads(piece, strict=False)
+    except ValueError:
+        return mask(piece)
+    masked = MASK if secret and " " not in value and not _PLACEHOLDER.match(value) else mask(value)
+    # In ASCII, so that half an emoji is written as the escape that it was.
+    return piece if masked == value else json.dumps(masked)

@@ -1,0 +1,1 @@
+"""Runs and entries as text for people and programs. What a transcript says stays text here."""

@@ -1,0 +1,66 @@
+"""The hover card. VS Code trusts its Markdown, so all that a store says is escaped and masked."""
+
+from collections.abc import Sequence
+from urllib.parse import quote
+
+import orjson
+
+from runside.model.results import RunView
+from runside.render import summary
+from runside.render.escaping import literal
+from runside.render.words import ago, dotted, moment, shortened
+
+_MESSAGE_LENGTH = 240
+
+
+def card(runs: Sequence[RunView], *, markdown: bool, command_links: bool = False) -> str:
+    """Describe each run that an ID may mean."""
+    if markdown:
+        return "\n\n---\n\n".join(_markdown_card(run, command_links) for run in runs)
+    return "\n\n".join(map(_plain_card, runs))
+
+
+def _plain_card(view: RunView) -> str:
+    said = _last_message(view)
+    lines = [summary.title(view), *_outline(view), said and f"“{said}”"]
+    lines += [f"{label}: {text}" for label, text in _verdict_lines(view)]
+    return "\n".join(filter(None, lines))
+
+
+def _markdown_card(view: RunView, command_links: bool) -> str:
+    said = _last_message(view)
+    blocks = [
+        "  \n".join([f"**{literal(summary.title(view))}**", *map(literal, _outline(view))]),
+        said and f"> {literal(said)}",
+        *(f"**{literal(label)}:** {literal(text)}" for label, text in _verdict_lines(view)),
+        _links(view) if command_links else None,
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _outline(view: RunView) -> list[str]:
+    run = view.run
+    agent = run.agent or run.source
+    who = dotted(run.source if run.source != agent else None, agent, run.model)
+    when = moment(view.updated_at)
+    how = dotted(view.status, when and f"{ago(view.updated_at)} ({when})", view.branch)
+    return [summary.discreet(who), summary.discreet(how)]
+
+
+def _last_message(view: RunView) -> str:
+    return shortened(summary.discreet(view.run.last_message or ""), _MESSAGE_LENGTH)
+
+
+def _verdict_lines(view: RunView) -> list[tuple[str, str]]:
+    if not (verdict := view.verdict):
+        return [("Resume", "not known until indexing has gone further.")]
+    warnings = [("Warning", summary.discreet(warning.message)) for warning in verdict.warnings]
+    return [(summary.standing(verdict), summary.discreet(verdict.message)), *warnings]
+
+
+def _links(view: RunView) -> str:
+    arguments = quote(orjson.dumps([view.run.key]), safe="")
+    return dotted(
+        f"[Open](command:runside.open?{arguments})",
+        f"[Resume](command:runside.resume?{arguments})",
+    )

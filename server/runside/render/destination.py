@@ -1,0 +1,53 @@
+"""Writing an export to a file: whole or not at all, and over nothing unasked."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+
+from runside.model.errors import RefusedError
+
+
+def write_destination(
+    pieces: Iterable[str], destination: str, name: str, *, overwrite: bool, spare: str
+) -> str:
+    """Write a file for its owner alone and return its path. In a folder it is called `name`.
+
+    `spare` is the run's own file, which not even `overwrite` replaces.
+    """
+    path = os.path.join(destination, name) if os.path.isdir(destination) else destination
+    try:
+        if os.path.lexists(path):
+            _check_replaceable(path, overwrite, spare)
+        _write(pieces, os.path.realpath(path), overwrite)
+    except FileExistsError:
+        raise RefusedError("exists", f"{path} exists already.") from None
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise RefusedError("io-failed", f"{path} cannot be written: {cause}.") from None
+    return path
+
+
+def _check_replaceable(path: str, overwrite: bool, spare: str) -> None:
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise RefusedError("io-failed", f"{path} is not a regular file.")
+    if os.path.realpath(path) == os.path.realpath(spare):
+        raise RefusedError("io-failed", f"{path} is the run itself. Choose another file.")
+    if not overwrite:
+        raise FileExistsError
+
+
+def _write(pieces: Iterable[str], path: str, overwrite: bool) -> None:
+    descriptor, draft = tempfile.mkstemp(prefix=".runside-", dir=os.path.dirname(path))
+    try:
+        with open(descriptor, "w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+            file.writelines(pieces)
+            file.flush()
+            os.fsync(descriptor)
+        if not overwrite:
+            # Claims the name, and fails if it was taken meanwhile. Not every disk has hard links.
+            open(path, "x").close()
+        os.replace(draft, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
