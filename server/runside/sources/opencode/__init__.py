@@ -1,0 +1,99 @@
+"""OpenCode: JSON files, and two generations of tables in one SQLite database, side by side."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+import orjson
+
+from runside.model.errors import RefusedError
+from runside.model.repository import Surroundings
+from runside.model.run import Problem, Run, Store
+from runside.model.verdict import Needs
+from runside.sources.base import NativeExport, Source, Unit
+from runside.sources.opencode import database, files, resuming
+from runside.sources.opencode.discovery import DATABASE_NAME, GO_FOLDER, Discovery
+from runside.sources.opencode.session import FILES, NEWEST_MAJOR, Complain, Message, Session, to_run
+from runside.sources.opencode.transcript import Conversation
+from runside.sources.reading import Reading, problem
+from runside.system.host import Host
+from runside.system.probe import Probe
+
+_UNREADABLE = (OSError, ValueError, sqlite3.Error)
+
+
+class OpenCode(Source):
+    name = "opencode"
+    programs = ("opencode",)
+
+    def __init__(self) -> None:
+        self._discovery = Discovery()
+
+    def roots(self, host: Host) -> list[Path]:
+        folder = resuming.data_folder(host)
+        named = resuming.named_database(host)
+        if named.parent == folder and DATABASE_NAME.fullmatch(named.name):
+            return [folder]
+        return [folder, named]
+
+    def local_stores(self, surroundings: Surroundings) -> list[Store]:
+        folders = (os.path.join(folder, GO_FOLDER) for folder in surroundings.workspace)
+        return [Store(self.name, f) for f in folders if os.path.isfile(f"{f}/opencode.db")]
+
+    def discover(self, store: Store, surroundings: Surroundings) -> Iterator[Unit | Problem]:
+        return self._discovery.units(store)
+
+    def peek(self, unit: Unit, reading: Reading) -> None:
+        try:
+            reading.runs.append(to_run(unit.store, unit.path, _session(unit)))
+        except _UNREADABLE as error:
+            reading.complain(unit.path, error)
+
+    def read(self, unit: Unit, reading: Reading) -> None:
+        try:
+            session = _session(unit)
+        except _UNREADABLE as error:
+            reading.complain(unit.path, error)
+            session = Session(id=unit.name, generation=FILES, updated=unit.modified)
+        run = to_run(unit.store, unit.path, session)
+        reading.runs.append(run)
+        if (session.major or 0) > NEWEST_MAJOR:
+            unknown = f"OpenCode {session.version} wrote it, which is newer than runside knows."
+            reading.complain(unit.path, f"{unknown} Parts of it may be missing.")
+        conversation = Conversation(run, session, reading.transcript(run.key))
+        try:
+            for message in _messages(run, reading.complain):
+                conversation.take(message)
+        except _UNREADABLE as error:
+            reading.complain(unit.path, error)
+        conversation.finish()
+
+    def needs(self, run: Run, probe: Probe) -> Needs:
+        return resuming.needs(run, probe)
+
+    def files(self, run: Run) -> list[str]:
+        return files.members(run) if run.facts["generation"] == FILES else []
+
+    def export(self, run: Run) -> NativeExport:
+        """Give the session's own messages, and nothing else of the database that holds them."""
+
+        def refuse(path: str, trouble: str | Exception) -> None:
+            raise RefusedError("corrupt", f"{path}: {problem(path, trouble).message}")
+
+        try:
+            messages = [message.stored() for message in _messages(run, refuse)]
+            info = {"id": run.id, "title": run.title, "directory": run.cwd}
+            data = orjson.dumps({"info": info, "messages": messages}, option=orjson.OPT_INDENT_2)
+        except (*_UNREADABLE, orjson.JSONEncodeError) as error:
+            raise RefusedError("corrupt", f"{run.path} cannot be exported: {error}.") from None
+        return NativeExport(f"{data.decode()}\n", f"opencode-{run.id}.json")
+
+
+def _session(unit: Unit) -> Session:
+    return Session(**unit.hints) if "id" in unit.hints else files.session(unit)
+
+
+def _messages(run: Run, complain: Complain) -> Iterator[Message]:
+    read = files.messages if run.facts["generation"] == FILES else database.messages
+    return read(run, complain)

@@ -1,0 +1,131 @@
+"""What resuming an OpenCode session takes. Nothing marks one as open, so liveness is a guess."""
+
+import os
+from itertools import pairwise
+from pathlib import Path
+
+from runside.model.run import Run
+from runside.model.verdict import Caution, Launch, Needs, Refusal
+from runside.sources.base import is_safe_id
+from runside.sources.opencode.session import FILES, V2
+from runside.sources.shared.documents import optional_json
+from runside.sources.shared.values import count, dig
+from runside.system.host import Host
+from runside.system.probe import Probe, Process
+
+_PROGRAMS = ("opencode", "opencode2", ".opencode")
+_CLOCK_SLACK = 2  # Seconds by which a process's start time can be off.
+
+_ONLY_IN_FILES = Caution(
+    "version-dependent",
+    "This session is only in the JSON files of OpenCode 1.1 and earlier. "
+    "Recent releases no longer import those, and answer `Session not found`.",
+)
+_ONLY_IN_V1 = Caution(
+    "version-dependent",
+    "This session is only in the tables of OpenCode 1, and OpenCode 2 has used the database too. "
+    "Whether it resumes depends on which is installed.",
+)
+_TURN_CONTINUES = Caution(
+    "turn-continues",
+    "Its last turn was cut off, and OpenCode carries that on by itself when its server starts.",
+)
+
+
+def data_folder(host: Host) -> Path:
+    return host.folder("XDG_DATA_HOME", ".local/share") / "opencode"
+
+
+def named_database(host: Host) -> Path:
+    """Return the database that OpenCode opens in this environment."""
+    return data_folder(host) / (host.env.get("OPENCODE_DB") or "opencode.db")
+
+
+def needs(run: Run, probe: Probe) -> Needs:
+    generation = run.facts["generation"]
+    found = Needs(live_is_guess=True)
+    if not probe.once(os.path.isfile, run.path):
+        found.missing = run.path
+    if run.status == "interrupted" and (writer := _writer(run, probe)):
+        found.live, found.status = writer, "running"
+    elif generation != FILES and (pid := probe.once(_opened, probe, run.path).get(run.id)):
+        found.live = f"process {pid}"
+
+    database = None if generation == FILES else run.path
+    env = probe.once(_environment, probe, run.store.path, database)
+    if not is_safe_id(run.id):
+        found.refusal = Refusal("corrupt", "Its ID is not one that OpenCode gives to a session.")
+    elif env is None:
+        message = f"OpenCode reads {run.store.path} only if that folder is named `opencode`."
+        found.refusal = Refusal("cli-cannot-resume", message)
+    else:
+        found.launch = Launch("opencode", ("--session", run.id), env)
+
+    if generation == FILES:
+        found.cautions.append(_ONLY_IN_FILES)
+    elif run.facts["superseded"]:
+        found.cautions.append(_ONLY_IN_V1)
+    elif generation == V2 and run.status == "interrupted" and not found.live:
+        found.cautions.append(_TURN_CONTINUES)
+    return found
+
+
+def _environment(probe: Probe, store: str, database: str | None) -> dict[str, str] | None:
+    """Return the variables that lead OpenCode to a store, or None if none can."""
+    host, folder, env = probe.host, Path(store), {}
+    usual = data_folder(Host(host.home))
+    if folder.name == "opencode" and not folder == usual == data_folder(host):
+        env["XDG_DATA_HOME"] = str(folder.parent)
+    if database is None:
+        return env if folder.name == "opencode" else None
+    if Path(database).parts[-2:] != ("opencode", "opencode.db") or host.env.get("OPENCODE_DB"):
+        env["OPENCODE_DB"] = database
+    return env
+
+
+def _writer(run: Run, probe: Probe) -> str | None:
+    """Name what is probably running a turn that has not ended."""
+    generation = run.facts["generation"]
+    if generation == V2 and (pid := probe.once(_server, probe, run.store.path)):
+        return f"OpenCode's background server (process {pid})"
+    held = None if generation == FILES else probe.once(probe.locked, run.path)
+    if held is False:
+        return None
+    running = probe.once(_running, probe)
+    # Only a v2 server takes up a turn that another process began.
+    since = probe.now if generation == V2 else run.updated_at or probe.now
+    if able := [process for process in running if process.started_at <= since + _CLOCK_SLACK]:
+        return f"process {able[0].pid}" if len(able) == 1 else "an OpenCode process"
+    if held:
+        return None if running else "a process that holds OpenCode's database"
+    return "a process that wrote it moments ago" if probe.recent(run.updated_at) else None
+
+
+def _opened(probe: Probe, database: str) -> dict[str, int]:
+    """Return the sessions that live processes were started on, which they may have left since."""
+    if not os.path.exists(f"{database}-wal") or probe.once(probe.locked, database) is False:
+        return {}
+    return {
+        argument.removeprefix("--session="): process.pid
+        for process in probe.once(_running, probe)
+        if "--fork" not in process.argv
+        for before, argument in pairwise(process.argv)
+        if before in ("-s", "--session") or argument.startswith("--session=")
+    }
+
+
+def _running(probe: Probe) -> list[Process]:
+    return [process for program in _PROGRAMS for process in probe.processes(program)]
+
+
+def _server(probe: Probe, store: str) -> int | None:
+    """Return the pid of the background server of this store. Its file also holds a password."""
+    if Path(store) != data_folder(probe.host):
+        return None
+    path = probe.host.folder("XDG_STATE_HOME", ".local/state") / "opencode/service.json"
+    process = probe.process(count(dig(optional_json(str(path)), "pid")))
+    try:
+        reused = process is None or process.started_at > path.stat().st_mtime + _CLOCK_SLACK
+    except OSError:
+        return None
+    return process.pid if process and not reused else None

@@ -1,0 +1,79 @@
+"""A tool part, which holds both the call and its result."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from runside.model.entry import Edit, Entry, Tool
+from runside.model.run import Run
+from runside.sources.shared import edits
+from runside.sources.shared.tools import decode_arguments, tool_call
+from runside.sources.shared.values import Json, dig, name, table, tables, text, unix_time
+from runside.system.paths import join
+
+
+def tool_entry(part: Json, run: Run, time: float | None) -> Entry:
+    state = table(part.get("state"))
+    arguments, metadata = decode_arguments(state.get("input")), table(state.get("metadata"))
+    tool = tool_call(text(part.get("tool") or part.get("name")), arguments)
+    times = table(state.get("time") or part.get("time"))
+    start = unix_time(times.get("start") or times.get("ran") or times.get("created"), 1000)
+    end = unix_time(times.get("end") or times.get("completed"), 1000)
+    if start and end and end >= start:
+        tool.duration_ms = round((end - start) * 1000)
+    if state.get("status") in ("completed", "error"):
+        _take_result(tool, state, metadata)
+    if tool.category == "edit" and state.get("status") == "completed":
+        tool.edits = _edits(table(arguments), metadata, run.cwd)
+    helper = name(metadata.get("sessionId") or metadata.get("sessionID"))
+    child = run.store.key(helper) if helper and tool.category == "helper" else None
+    return Entry("tool", time=start or time, tool=tool, child=child)
+
+
+def attachment(file: Json) -> str:
+    kind = "image" if text(file.get("mime")).startswith("image/") else "file"
+    label = name(file.get("filename") or file.get("name"))
+    return f"[{kind}: {label}]" if label else f"[{kind}]"
+
+
+def _take_result(tool: Tool, state: Json, metadata: Json) -> None:
+    error = state.get("error")
+    pieces = [text(state.get("output"))]
+    for item in tables(state.get("content")) + tables(state.get("attachments")):
+        pieces.append(text(item.get("text")) if item.get("type") == "text" else attachment(item))
+    pieces.append(text(dig(error, "message") or error))
+    tool.output = "\n".join(filter(None, pieces))
+    tool.failed = state["status"] == "error"
+    if type(code := metadata.get("exit")) is int and code:
+        tool.failed, tool.details = True, {"Exit code": str(code)}
+
+
+def _edits(arguments: Json, metadata: Json, cwd: str | None) -> tuple[Edit, ...]:
+    listed = [edit for file in tables(metadata.get("files")) for edit in _file_edits(file, cwd)]
+    path = name(arguments.get("filePath") or arguments.get("path"))
+    if path:
+        # The list may name the file from the worktree's root, which need not be the cwd.
+        diff = listed[0].diff if listed else ""
+        return (Edit(join(cwd, path), diff or _diff(arguments, metadata.get("diff"))),)
+    patched = edits.patch_edits(text(arguments.get("patchText") or arguments.get("patch")), cwd)
+    return tuple(listed) if any(edit.diff for edit in listed) else patched or tuple(listed)
+
+
+def _file_edits(file: Json, cwd: str | None) -> Iterator[Edit]:
+    path = name(file.get("filePath") or file.get("file") or file.get("path"))
+    moved = name(file.get("movePath"))
+    if path and moved:
+        yield Edit(join(cwd, path), "")
+    if target := moved or path:
+        yield Edit(join(cwd, target), edits.hunks(text(file.get("patch") or file.get("diff"))))
+
+
+def _diff(arguments: Json, recorded: Any) -> str:
+    if name(recorded):
+        return edits.hunks(recorded)
+    if "content" in arguments:
+        return edits.written(text(arguments["content"]))
+    changes = tables(arguments.get("edits")) or [arguments]
+    return "\n".join(
+        edits.replaced(text(change.get("oldString")), text(change.get("newString")))
+        for change in changes
+    )
