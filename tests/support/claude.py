@@ -13,7 +13,9 @@ from tests.support.home import json_lines
 class Session:
     """Each call appends to the transcript at once, a second after the last, and can be chained."""
 
-    def __init__(self, home, cwd, *, branch="main", id=None, start=None, store=".claude"):
+    def __init__(
+        self, home, cwd, *, branch="main", id=None, start=None, store=".claude", old=False
+    ):
         self.home, self.cwd, self.branch = home, str(cwd), branch
         self.id = id or str(uuid.uuid4())
         self.clock = time.time() - 3600 if start is None else start
@@ -23,6 +25,9 @@ class Session:
         self.folder = self.path.with_suffix("")
         self.leaf = None
         self._common = {"sessionId": self.id, "isSidechain": False}
+        self._common |= (
+            {"version": "2.0.69"} if old else {"version": "2.1.358", "entrypoint": "cli"}
+        )
         self._prompt_parents = []
 
     def prompt(self, content, **fields):
@@ -117,7 +122,6 @@ class Session:
             "timestamp": datetime.fromtimestamp(self.clock, UTC).isoformat("T", "milliseconds"),
             "cwd": self.cwd,
             "gitBranch": self.branch or "HEAD",
-            "version": "2.1.358",
             **self._common,
             **fields,
         }

@@ -1,0 +1,56 @@
+"""Claude Code: a JSON Lines file for each session and each helper, in a folder for each project."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from runside.model.entry import Entry
+from runside.model.repository import Surroundings
+from runside.model.run import Problem, Run, Spelling, Store
+from runside.model.verdict import Needs
+from runside.sources.base import Unit
+from runside.sources.claude_code import entries, layout, resuming
+from runside.sources.claude_code.fold import SessionFold
+from runside.sources.log import Fold, LogSource
+from runside.sources.shared.values import Json
+from runside.system.host import Host
+from runside.system.probe import Probe
+
+_BACKGROUND_CUE = r"(?:backgrounded\W{1,4}|\battach\s{1,4})"
+_HELPER_CUE = r"(?i)(?:<task-id>|\bagent[ _]?id\W{1,4})"
+_OLD_HELPER_ID = 7
+
+
+class ClaudeCode(LogSource):
+    name = "claude-code"
+    programs = ("claude",)
+
+    def roots(self, host: Host) -> list[Path]:
+        return [host.folder(resuming.VARIABLE, resuming.DEFAULT_STORE)]
+
+    def watched(self, store: Store) -> list[str]:
+        return [os.path.join(store.path, "projects"), os.path.join(store.path, "sessions")]
+
+    def discover(self, store: Store, surroundings: Surroundings) -> Iterator[Unit | Problem]:
+        problems: list[Problem] = []
+        yield from layout.units(store, problems)
+        yield from problems
+
+    def fold(self, unit: Unit) -> Fold:
+        return SessionFold(unit)
+
+    def rebuild(self, unit: Unit, records: list[Json], part: Any) -> Entry:
+        return entries.rebuild(unit, records, part)
+
+    def needs(self, run: Run, probe: Probe) -> Needs:
+        return resuming.needs(run, probe)
+
+    def spellings(self, run: Run) -> list[Spelling]:
+        if run.kind == "run":
+            return [Spelling(run.id), Spelling(run.id[:8], _BACKGROUND_CUE)]
+        cue = _HELPER_CUE if len(run.id) <= _OLD_HELPER_ID else None
+        return [Spelling(run.id, cue), Spelling(f"agent-{run.id}")]
+
+    def files(self, run: Run) -> list[str]:
+        return layout.files(run)

@@ -1,0 +1,168 @@
+"""Folding one file into its runs."""
+
+import os
+import re
+
+from runside.model.entry import Span
+from runside.model.run import Run
+from runside.sources.base import Unit
+from runside.sources.claude_code import entries, summaries
+from runside.sources.claude_code.conversation import Conversation, digest
+from runside.sources.log import Fold
+from runside.sources.reading import Reading
+from runside.sources.shared.documents import optional_json
+from runside.sources.shared.recent import forget_oldest
+from runside.sources.shared.values import Json, dig, iso_time, name, number, table, text
+
+_CHAIN = frozenset({"user", "assistant", "system", "attachment"})
+_FACTS = {
+    "custom-title": "customTitle",
+    "ai-title": "aiTitle",
+    "relocated": "relocatedCwd",
+    "worktree-state": "worktreeSession",
+    "cost-state": "totalCostUSD",
+}
+"""The records of which the last one counts, and the field that matters in each."""
+
+_OWN_WORKTREE = re.compile(r"(.+)[\\/]\.claude[\\/]worktrees[\\/].")
+_SUMMARIES = 256
+
+
+class SessionFold(Fold):
+    def __init__(self, unit: Unit) -> None:
+        super().__init__(unit)
+        stem = os.path.basename(unit.path).removesuffix(".jsonl")
+        self._is_helper = stem.startswith("agent-")
+        session = unit.hints.get("parent", unit.name)
+        own_id, key = stem.removeprefix("agent-"), unit.store.key(unit.name)
+        self._main = Conversation(unit, own_id, key, session)
+        self._needs_parent = self._is_helper and "parent" not in unit.hints
+        self._sidechains: dict[str, Conversation] = {}
+        self._descriptions: dict[str, str | None] = {}
+        self._facts: Json = {}
+        self._summaries: dict[str, str] = {}
+
+    def take(self, record: Json, span: Span, reading: Reading) -> None:
+        kind = record.get("type")
+        if kind in _CHAIN:
+            if self._needs_parent:
+                self._find_parent(record)
+            if self._is_helper or not record.get("isSidechain"):
+                self._main.take(kind, record, span, reading)
+            elif sidechain := self._sidechain(record, reading):
+                sidechain.take(kind, record, span, reading)
+            if "forkedFrom" in record:
+                self._facts["forkedFrom"] = dig(record, "forkedFrom", "sessionId")
+        elif kind in _FACTS:
+            self._facts[_FACTS[kind]] = record.get(_FACTS[kind])
+        elif kind == "summary":
+            self._summaries |= summaries.summary(record)
+            forget_oldest(self._summaries, _SUMMARIES)
+
+    def _find_parent(self, record: Json) -> None:
+        """A helper that lies flat among the sessions names its parent in its records alone."""
+        main, self._needs_parent = self._main, False
+        if session := name(record.get("sessionId")):
+            main.session, main.key = session, self.unit.store.key(f"{session}/{main.id}")
+
+    def _sidechain(self, record: Json, reading: Reading) -> Conversation | None:
+        """Return the helper of a record that the oldest releases kept in its parent's file."""
+        helper = name(record.get("agentId"))
+        if helper in self._sidechains:
+            return self._sidechains[helper]
+        if helper is None:
+            parent = digest(text(record.get("parentUuid")))
+            for sidechain in reversed(self._sidechains.values()):
+                if parent in sidechain.seen:
+                    return sidechain
+        prompt = entries.from_user(record) if record["type"] == "user" else None
+        helper = helper or (name(record.get("uuid")) if prompt else None)
+        if helper is None:
+            return next(reversed(self._sidechains.values()), None)
+        if helper not in self._sidechains:
+            key = self.unit.store.key(f"{self.unit.name}#{helper}")
+            sidechain = Conversation(self.unit, helper, key, self.unit.name)
+            self._sidechains[helper] = sidechain
+            if prompt:
+                self._descriptions[helper] = self._main.adopt(sidechain, prompt.text, reading)
+        return self._sidechains[helper]
+
+    def runs(self, reading: Reading) -> list[Run]:
+        main, found = self._main, []
+        if self._is_helper and _is_real_helper(main, reading):
+            found.append(self._helper(main, self._meta()))
+        elif not self._is_helper and main.spoke:
+            found.append(self._session(reading))
+        return found + [
+            self._helper(sidechain, {"description": self._descriptions.get(helper)})
+            for helper, sidechain in self._sidechains.items()
+            if _is_real_helper(sidechain, reading)
+        ]
+
+    def _session(self, reading: Reading) -> Run:
+        main, facts = self._main, self._facts
+        run = self._run(main, name(facts.get("relocatedCwd")) or main.first_cwd)
+        run.title = name(facts.get("customTitle")) or name(facts.get("aiTitle")) or self._summary()
+        if run.title is None and not reading.transcript(run.key).first_prompt:
+            run.title = main.command
+        run.cost_usd = number(facts.get("totalCostUSD"))
+        run.details["Forked from"] = text(facts.get("forkedFrom"))
+        worktree = table(facts.get("worktreeSession"))
+        if (root := name(worktree.get("worktreePath"))) and _inside(run.cwd, root):
+            checkout = _OWN_WORKTREE.match(root)
+            run.repo = checkout[1] if checkout else name(worktree.get("originalCwd"))
+            run.worktree, run.commit = root, name(worktree.get("originalHeadCommit"))
+            if not any(_inside(folder, root) for folder in main.branches):
+                run.branch = name(worktree.get("worktreeBranch"))
+        return run
+
+    def _summary(self) -> str | None:
+        named = summaries.of_project(self.unit) | self._summaries
+        titles = {digest(leaf): title for leaf, title in named.items()}
+        latest_first = reversed(self._main.seen) if titles else iter(())
+        return next((titles[record] for record in latest_first if record in titles), None)
+
+    def _meta(self) -> Json:
+        path = self.unit.path.removesuffix(".jsonl") + ".meta.json"
+        return table(optional_json(path)) if self.unit.hints.get("meta") else {}
+
+    def _helper(self, conversation: Conversation, meta: Json) -> Run:
+        run = self._run(conversation, conversation.first_cwd)
+        run.kind, run.parent = "helper", self.unit.store.key(conversation.session)
+        run.title = name(meta.get("description"))
+        run.details["Role"] = text(meta.get("agentType"))
+        run.facts["session"] = conversation.session.partition("@")[0]
+        return run
+
+    def _run(self, conversation: Conversation, cwd: str | None) -> Run:
+        places = reversed(conversation.branches.items())
+        branch = next((branch for folder, branch in places if _inside(folder, cwd)), None)
+        return Run(
+            store=self.unit.store,
+            key=conversation.key,
+            id=conversation.id,
+            path=self.unit.path,
+            status=conversation.status,
+            cwd=cwd,
+            branch=None if branch == "HEAD" else branch,
+            agent=self.unit.store.source,
+            model=conversation.model,
+            started_at=iso_time(conversation.first_time),
+            updated_at=iso_time(conversation.last_time) or self.unit.modified,
+            tokens=conversation.tokens,
+            details={"Version": conversation.version or ""},
+            facts={"old": True} if conversation.old_release else {},
+        )
+
+
+def _is_real_helper(conversation: Conversation, reading: Reading) -> bool:
+    """Old releases start a few helpers at every launch, only to warm a cache."""
+    return conversation.spoke and reading.transcript(conversation.key).first_prompt != "Warmup"
+
+
+def _inside(path: str | None, folder: str | None) -> bool:
+    """Compare as recorded, since the store may come from another machine."""
+    if path is None or folder is None:
+        return False
+    stem = folder.rstrip("/\\")
+    return path == folder or path.startswith((f"{stem}/", f"{stem}\\"))

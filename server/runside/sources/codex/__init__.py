@@ -1,0 +1,47 @@
+"""Codex: a JSON Lines "rollout" for each thread, which may build on other rollouts."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from runside.model.entry import Entry
+from runside.model.repository import Surroundings
+from runside.model.run import Problem, Run, Store
+from runside.model.verdict import Needs
+from runside.sources.base import Unit
+from runside.sources.codex import entries, resuming
+from runside.sources.codex.fold import ThreadFold
+from runside.sources.codex.layout import ACTIVE, ARCHIVE, Layout
+from runside.sources.log import Fold, LogSource
+from runside.sources.shared.values import Json
+from runside.system.host import Host
+from runside.system.probe import Probe
+
+
+class Codex(LogSource):
+    name = "codex"
+    programs = ("codex",)
+
+    def roots(self, host: Host) -> list[Path]:
+        return [host.folder(resuming.VARIABLE, resuming.DEFAULT_STORE)]
+
+    def watched(self, store: Store) -> list[str]:
+        return [os.path.join(store.path, folder) for folder in (ACTIVE, ARCHIVE, resuming.LOCKS)]
+
+    def discover(self, store: Store, surroundings: Surroundings) -> Iterator[Unit | Problem]:
+        layout = Layout(store)
+        yield from layout.units()
+        yield from layout.problems
+
+    def fold(self, unit: Unit) -> Fold:
+        return ThreadFold(unit)
+
+    def rebuild(self, unit: Unit, records: list[Json], part: Any) -> Entry:
+        return entries.rebuild(unit.store, records, part)
+
+    def needs(self, run: Run, probe: Probe) -> Needs:
+        return resuming.needs(run, probe)
+
+    def files(self, run: Run) -> list[str]:
+        return Layout(run.store).files(run.id)

@@ -1,0 +1,108 @@
+"""Making entries from records. Reading a file and fetching a page both come through here."""
+
+import ntpath
+from collections.abc import Callable
+from typing import Any
+
+from runside.model.entry import Entry, EntryKind
+from runside.model.run import Store
+from runside.sources.codex import calls
+from runside.sources.shared.values import Json, iso_time, items, name, tables, text
+
+COMPACTED = "The conversation was compacted."
+ASIDES = ("<user_shell_command>", "<subagent_notification>")
+
+_INJECTED = (
+    *("<environment_context>", "# AGENTS.md instructions", "<user_instructions>"),
+    *("<skill>", "<turn_aborted>"),
+)
+_Said = tuple[EntryKind, str]
+
+
+def unwrap(record: Json) -> tuple[str, Json]:
+    """Return what a record is, in any generation, and the object that holds its content.
+
+    An event, a completed item and a response item can share a name, so each has a prefix.
+    """
+    kind, payload = record.get("type"), record.get("payload")
+    if type(payload) is not dict:
+        return (f"response:{kind}" if kind else "bare_meta" if "id" in record else ""), record
+    if kind == "response_item":
+        return f"response:{payload.get('type')}", payload
+    if kind != "event_msg":
+        return text(kind), payload
+    if payload.get("type") == "item_completed":
+        return f"item:{payload['item'].get('type')}", payload["item"]
+    return f"event:{payload.get('type')}", payload
+
+
+def rebuild(store: Store, records: list[Json], part: Any) -> Entry:
+    """A call's `part` is the folder that the paths in its patch are relative to."""
+    kind, payload = unwrap(records[0])
+    if kind not in calls.STARTS:
+        entry = speech(kind, payload, records[0])
+        if entry is None:
+            raise ValueError("the record has changed")
+        return entry
+    call = calls.Call(kind, payload, iso_time(records[0].get("timestamp")), part)
+    for record in records[1:]:
+        call.add(*unwrap(record), store)
+    return call.entry
+
+
+def speech(kind: str, payload: Json, record: Json) -> Entry | None:
+    entry_kind, said = _SPEECH[kind](payload)
+    if not said or said.isspace():
+        return None
+    return Entry(entry_kind, said, iso_time(record.get("timestamp")))
+
+
+def _typed_prompt(event: Json) -> _Said:
+    images = ["[image]"] * len(items(event.get("images")))
+    images += [_image(path) for path in items(event.get("local_images"))]
+    said = text(event.get("message")) if event.get("kind", "plain") == "plain" else ""
+    return "prompt", "\n".join(filter(None, [said, *images]))
+
+
+def _message(item: Json) -> _Said:
+    """What the model saw: the only speech of a bare file, and a few notices in a legacy one."""
+    said = calls.plain(item.get("content"))
+    if item.get("role") == "assistant":
+        return "reply", said
+    if said.startswith(ASIDES):
+        return "notice", said
+    return "prompt", said if item.get("role") == "user" and not said.startswith(_INJECTED) else ""
+
+
+def _content(item: Json) -> str:
+    parts = [
+        _image(part.get("path"))
+        if "image" in text(part.get("type")).lower()
+        else text(part.get("text"))
+        for part in tables(item.get("content"))
+    ]
+    return "\n".join(filter(None, parts))
+
+
+def _image(path: Any) -> str:
+    return f"[image: {ntpath.basename(path)}]" if name(path) else "[image]"
+
+
+def _compaction(payload: Json) -> _Said:
+    return "notice", f"{COMPACTED}\n\n{text(payload.get('message'))}".strip()
+
+
+_SPEECH: dict[str, Callable[[Json], _Said]] = {
+    "item:UserMessage": lambda item: ("prompt", _content(item)),
+    "item:AgentMessage": lambda item: ("reply", _content(item)),
+    "item:Reasoning": lambda item: ("thinking", "\n\n".join(items(item.get("summary_text")))),
+    "item:CommandExecution": lambda item: ("notice", calls.command_text("!", item)),
+    "event:user_message": _typed_prompt,
+    "event:agent_message": lambda event: ("reply", text(event.get("message"))),
+    "event:agent_reasoning": lambda event: ("thinking", text(event.get("text"))),
+    "event:error": lambda event: ("notice", text(event.get("message"))),
+    "response:message": _message,
+    "response:reasoning": lambda item: ("thinking", calls.plain(item.get("summary"))),
+    "response:agent_message": lambda mail: ("notice", calls.plain(mail.get("content"))),
+    "compacted": _compaction,
+}
