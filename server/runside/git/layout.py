@@ -1,0 +1,106 @@
+"""Where git keeps things on disk: enough to know which repository to ask, and when to ask again."""
+
+import os
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+from runside.system.files import open_regular
+
+Stamp = list[tuple[int, int, int] | None]
+
+_POINTER_BYTES = 4096
+
+
+class Checkout(NamedTuple):
+    """A folder with a `.git` in it, or a bare repository. All paths are real."""
+
+    top: str
+    git_folder: str
+    """Holds this checkout's HEAD."""
+    common_folder: str
+    """Holds the branches, and is the same for all worktrees of a repository."""
+
+    @property
+    def is_main(self) -> bool:
+        return self.git_folder == self.common_folder
+
+    @property
+    def root(self) -> str:
+        """The repository's main checkout, or its own folder if it has none."""
+        parent, name = os.path.split(self.common_folder)
+        if name == ".git":
+            return parent
+        return self.top if self.is_main else self.common_folder
+
+
+def checkout_at(folder: str) -> Checkout | None:
+    """Return the checkout whose top is this folder. One whose repository went is none."""
+    marker = f"{folder}{os.sep}.git"
+    try:
+        found = os.stat(marker)
+    except (OSError, ValueError):
+        return None
+    written = None if stat.S_ISDIR(found.st_mode) else found.st_ctime_ns
+    checkout = _follow(folder, found.st_ino, written)
+    return checkout if checkout and os.access(f"{checkout.git_folder}/HEAD", os.F_OK) else None
+
+
+def bare_at(folder: str) -> Checkout | None:
+    parts = (os.path.join(folder, name) for name in ("HEAD", "objects", "refs"))
+    return Checkout(folder, folder, folder) if all(map(os.path.exists, parts)) else None
+
+
+def watched_paths(common_folder: str) -> list[str]:
+    """Return the paths of which one changes whenever a branch or a worktree does."""
+    names = ("HEAD", "config", "packed-refs", "reftable/tables.list", "worktrees")
+    paths = [f"{common_folder}/{name}" for name in names]
+    # git replaces a ref by renaming, which touches its folder.
+    paths += [folder for folder, _, _ in os.walk(f"{common_folder}/refs/heads")]
+    head = "reftable/tables.list" if os.path.isdir(f"{common_folder}/reftable") else "HEAD"
+    with suppress(OSError):
+        for name in os.listdir(f"{common_folder}/worktrees"):
+            entry = f"{common_folder}/worktrees/{name}"
+            paths += [f"{entry}/{head}", f"{entry}/gitdir", f"{entry}/locked"]
+    return paths
+
+
+def stamp(paths: Iterable[str]) -> Stamp:
+    stamps: Stamp = []
+    for path in paths:
+        try:
+            found = os.stat(path)
+            stamps.append((found.st_ino, found.st_size, found.st_ctime_ns))
+        except OSError:
+            stamps.append(None)
+    return stamps
+
+
+def switched_at(checkout: Checkout) -> float:
+    """Return when a checkout last changed branch, or was made."""
+    try:
+        return os.stat(f"{checkout.git_folder}/HEAD").st_mtime
+    except OSError:
+        return float("inf")
+
+
+@lru_cache(maxsize=8192)
+def _follow(top: str, _inode: int, written: int | None) -> Checkout | None:
+    marker = os.path.join(top, ".git")
+    git_folder = os.path.realpath(marker) if written is None else _pointer(marker, "gitdir: ")
+    if git_folder is None:
+        return None
+    common_folder = _pointer(os.path.join(git_folder, "commondir"), "")
+    return Checkout(top, git_folder, common_folder or git_folder)
+
+
+def _pointer(path: str, prefix: str) -> str | None:
+    try:
+        with open_regular(path) as file:
+            text = os.fsdecode(file.read(_POINTER_BYTES)).rstrip("\r\n")
+        target = os.path.realpath(os.path.join(os.path.dirname(path), text.removeprefix(prefix)))
+    except (OSError, ValueError):
+        return None
+    return target if text.startswith(prefix) else None

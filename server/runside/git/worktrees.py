@@ -1,0 +1,78 @@
+"""The few changes that runside makes to a repository, each on a person's word."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from runside.git.runner import git
+from runside.model.errors import RefusedError
+from runside.model.repository import Worktree
+
+_DRAFT = ".runside-draft"
+_CHECKOUT_SECONDS = 1800.0
+
+
+def add_worktree(repo: str, path: str, branch: str | None, commit: str, *, stale: bool) -> None:
+    """Make a worktree on a branch, else detached. `stale` says that git still lists the path.
+
+    It is checked out beside its place and then moved there, so that no failure or kill leaves
+    half a worktree where an agent would take it for whole.
+    """
+    top = Path(path)
+    draft = top.with_name(f".{top.name}{_DRAFT}") / top.name
+    new_parents = [parent for parent in top.parents if not parent.exists()]
+    _discard(repo, draft)
+    try:
+        draft.parent.mkdir(parents=True)
+        _check_out(repo, "worktree", "add", "--quiet", "--detach", "--", str(draft), commit)
+        if top.is_dir():
+            top.rmdir()  # Fails unless it is empty.
+        if stale:
+            git(repo, "worktree", "remove", "--", path)
+        if branch:
+            # git refuses here if another worktree has the branch, or is rebasing it.
+            _check_out(draft, "switch", "--quiet", "--no-guess", "--", branch)
+        git(repo, "worktree", "move", "--", str(draft), path)
+    except BaseException:
+        _discard(repo, draft)
+        for parent in new_parents:
+            with suppress(OSError):
+                parent.rmdir()
+        raise
+    draft.parent.rmdir()
+
+
+def is_draft(worktree: Worktree) -> bool:
+    """Say whether a worktree is one that `add_worktree` has not finished."""
+    return os.path.dirname(worktree.path).endswith(_DRAFT)
+
+
+def unlock_worktree(repo: str, path: str) -> None:
+    git(repo, "worktree", "unlock", "--", path)
+
+
+def is_branch_name(repo: str, name: str) -> bool:
+    try:
+        git(repo, "check-ref-format", f"refs/heads/{name}")
+    except RefusedError:
+        return False
+    return not name.startswith("-") and name != "HEAD"
+
+
+def set_ref(repo: str, ref: str, commit: str, *, only_new: bool = False) -> None:
+    git(repo, "update-ref", "-m", "runside", "--", ref, commit, *([""] if only_new else []))
+
+
+def delete_ref(repo: str, ref: str, *, only_at: str | None = None) -> None:
+    git(repo, "update-ref", "-d", "--", ref, *([only_at] if only_at else []))
+
+
+def _check_out(folder: str | Path, *args: str) -> None:
+    git(folder, *args, timeout=_CHECKOUT_SECONDS, checkout=True)
+
+
+def _discard(repo: str, draft: Path) -> None:
+    shutil.rmtree(draft.parent, ignore_errors=True)
+    with suppress(RefusedError):
+        git(repo, "worktree", "remove", "--force", "--force", "--", str(draft))

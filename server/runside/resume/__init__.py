@@ -1,0 +1,10 @@
+"""Whether a run can carry on, and putting back what it needs.
+
+`survey` gathers `facts`, `verdict` draws a conclusion from those alone, and `prepare` acts on it.
+"""
+
+from runside.resume.resumer import Resumer
+from runside.resume.subject import Subject
+from runside.resume.survey import Judgement, Location, Survey
+
+__all__ = ["Judgement", "Location", "Resumer", "Subject", "Survey"]

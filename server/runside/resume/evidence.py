@@ -1,0 +1,70 @@
+"""What the offers rest on. It takes git calls, so only a fresh survey gathers it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from runside.git.repositories import Look
+from runside.git.snapshot import Snapshot
+from runside.git.worktrees import is_branch_name
+from runside.model.errors import RefusedError
+from runside.resume.facts import Evidence, Site
+from runside.resume.kept import Kept
+from runside.resume.subject import Subject
+from runside.resume.tracing import Record, Tracer
+
+
+def for_branch(
+    site: Site, record: Record, subject: Subject, kept: Kept | None, look: Look
+) -> list[Evidence]:
+    """Return the commits at which a deleted branch could come back, best founded first."""
+    checkout = look.repository_at(site.repo) if site.repo else None
+    if checkout is None or site.branch is None or site.tip or site.git_failure:
+        return []
+    snapshot = look.snapshot(checkout)
+    if not is_branch_name(snapshot.root, site.branch):
+        return []
+    reasons: dict[str, list[str]] = {}
+    for name, why in _leads(site.branch, snapshot, record, subject, kept):
+        if commit := snapshot.commit(name):
+            reasons.setdefault(commit, []).append(why)
+    return [Evidence(commit, " and ".join(whys)) for commit, whys in reasons.items()]
+
+
+def other_folder(site: Site, tracer: Tracer) -> str | None:
+    """Return the folder that has a run's branch now, or to which its repository may have moved."""
+    if site.folder is None:
+        return None
+    if site.holder:
+        top = site.holder.path
+    elif site.repo:
+        top = site.worktree if site.worktree and os.path.isdir(site.worktree) else site.repo
+    else:
+        name = os.path.basename(site.worktree or site.folder)
+        namesakes = [c.root for c in tracer.known if os.path.basename(c.root) == name]
+        if len(namesakes) != 1:
+            return None
+        top = namesakes[0]
+    if not os.path.lexists(os.path.join(top, ".git")):
+        return None
+    inner = top + site.folder.removeprefix(site.worktree or site.folder)
+    return inner if os.path.isdir(inner) else top
+
+
+def _leads(
+    branch: str, snapshot: Snapshot, record: Record, subject: Subject, kept: Kept | None
+) -> Iterator[tuple[str | None, str]]:
+    if record.place and record.place.branch == branch:
+        yield record.place.head, "where runside last saw it"
+    if kept:
+        yield kept.pinned, "the commit pinned when the run was kept"
+    with suppress(RefusedError):
+        for name, tip in snapshot.remote_tips(branch).items():
+            yield tip, f"where {name} points"
+    with suppress(RefusedError):
+        made = [commit.sha for commit in subject.commits() if commit.branch in (branch, None)]
+        yield (
+            next(filter(snapshot.commit, reversed(made)), None),
+            "the last commit that the run made",
+        )
+    yield record.commit, "the commit that the run recorded"

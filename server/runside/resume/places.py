@@ -1,0 +1,88 @@
+"""Where runs worked, noted while their folders exist, since few stores record it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from runside.model.errors import RefusedError
+from runside.model.run import Problem
+from runside.resume import userdata
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """One worktree during one stay on one branch."""
+
+    repo: str
+    worktree: str
+    branch: str | None
+    head: str | None
+    ended: bool = False
+    """The worktree has since gone or left the branch, so `head` is final."""
+    runs: dict[str, bool] = field(default_factory=dict, compare=False)
+    """The key of each run here, and whether it was seen here while it ran."""
+
+
+class Sighting(NamedTuple):
+    place: Place
+    witnessed: bool
+
+
+class Memory:
+    """The places file at one moment."""
+
+    def __init__(self, places: Iterable[Place] = ()) -> None:
+        self.places = list(places)
+        self.repos = frozenset(place.repo for place in self.places)
+        self.by_worktree = {place.worktree: place for place in self.places}
+        self.by_run = {
+            key: Sighting(place, witnessed)
+            for place in self.places
+            for key, witnessed in place.runs.items()
+        }
+
+
+class Places:
+    def __init__(self, data: Path) -> None:
+        self.problem: Problem | None = None
+        self._path = data / "places.json"
+        self._loaded: tuple[object, Memory] = None, Memory()
+
+    def recall(self) -> Memory:
+        stamp = userdata.stamp(self._path)
+        if stamp != self._loaded[0]:
+            try:
+                self._loaded, self.problem = (stamp, self._load()), None
+            except RefusedError as error:
+                self._loaded, self.problem = (stamp, Memory()), Problem(str(self._path), str(error))
+        return self._loaded[1]
+
+    def note(self, sightings: dict[str, Sighting], follow: Callable[[Place], Place]) -> None:
+        """Bring each place up to date with `follow`, and put runs where they were sighted."""
+        if not sightings and all(follow(place) == place for place in self.recall().places):
+            return
+        try:
+            with userdata.exclusively(self._path.with_suffix(".lock"), "Remembering worktrees"):
+                places = _with(list(map(follow, self._load().places)), sightings)
+                userdata.save(self._path, {"places": list(map(asdict, places))})
+            self.problem = None
+        except RefusedError as error:
+            self.problem = Problem(str(self._path), str(error))
+
+    def _load(self) -> Memory:
+        return userdata.load(self._path, _memory) or Memory()
+
+
+def _memory(document: dict[str, Any]) -> Memory:
+    return Memory(userdata.typed(Place(**place)) for place in document["places"])
+
+
+def _with(places: list[Place], sightings: dict[str, Sighting]) -> list[Place]:
+    runs: dict[Place, dict[str, bool]] = {}
+    for place in places:
+        staying = {key: seen for key, seen in place.runs.items() if key not in sightings}
+        runs.setdefault(place, {}).update(staying)
+    for key, (place, witnessed) in sightings.items():
+        runs.setdefault(place, {})[key] = witnessed
+    return [replace(place, runs=keys) for place, keys in runs.items() if keys]

@@ -1,0 +1,26 @@
+"""How to start an agent's CLI from an editor, whose PATH may not have it."""
+
+import os
+from collections.abc import Mapping
+
+from runside.resume.facts import Program
+from runside.system.host import Host
+from runside.system.programs import find_program
+
+
+def program(name: str, host: Host, configured: Mapping[str, str]) -> Program | None:
+    wanted = configured.get(name, name)
+    found = find_program(wanted, host)
+    if found is None:
+        return None
+    folder, file = os.path.split(found)
+    path = host.env.get("PATH", "").split(os.pathsep)
+    on_path = folder in (entry.rstrip("/\\") for entry in path)
+    # With a relative entry in PATH, a bare name could mean a file in the run's folder.
+    if on_path and not os.path.isabs(wanted) and all(map(os.path.isabs, path)):
+        return Program(file, {})
+    # A script from a version manager finds its interpreter beside itself, through PATH.
+    beside_node = not on_path and os.path.exists(os.path.join(folder, "node"))
+    return Program(
+        found, {"PATH": os.pathsep.join([*filter(None, path), folder])} if beside_node else {}
+    )

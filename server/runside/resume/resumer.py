@@ -1,0 +1,165 @@
+"""The resume layer's one long-lived object."""
+
+import time
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from runside.git.repositories import Look, Repositories
+from runside.model.errors import RefusedError
+from runside.model.results import KeptRun
+from runside.model.run import Problem, Run, Store
+from runside.model.verdict import Prepared
+from runside.resume import noting, userdata
+from runside.resume.keeper import Keeper, Pin
+from runside.resume.kept import Kept
+from runside.resume.places import Places
+from runside.resume.prepare import prepare
+from runside.resume.programs import program
+from runside.resume.subject import Subject
+from runside.resume.survey import Carried, Survey
+from runside.resume.unpacked import Unpacked
+from runside.settings import Settings
+from runside.system.host import Host, OwnFolders
+from runside.system.probe import Probe
+from runside.system.programs import find_program
+
+_REVIEW_SECONDS = 30.0
+"""How often `tend` looks again at what lists take on trust, such as a git that failed."""
+
+
+class Resumer:
+    """Thread-safe. `settings` may be assigned."""
+
+    def __init__(self, host: Host, folders: OwnFolders, settings: Settings) -> None:
+        self.settings = settings
+        self._host = host
+        self._restoring = folders.data / "restore.lock"
+        self._repositories = Repositories()
+        self._carried = Carried()
+        self._places = Places(folders.data)
+        self._keeper = Keeper(folders.data)
+        self._unpacked = Unpacked(folders.cache, self._keeper.manifests)
+        self._reviewed_at = time.monotonic()
+        self._unplaced: dict[str, Run] = {}
+        self._keeping_all = settings.keep_all
+
+    def problems(self) -> list[Problem]:
+        self._places.recall()
+        of_places = [self._places.problem] if self._places.problem else []
+        return [*of_places, *self._keeper.problems(), *self._unpacked.problems]
+
+    def find_program(self, name: str) -> str | None:
+        return find_program(self.settings.programs.get(name, name), self._host)
+
+    def survey(
+        self,
+        workspace: Sequence[str],
+        known: frozenset[str],
+        *,
+        fresh: bool = False,
+        runs: Callable[[], Iterable[Run]] = tuple,
+    ) -> Survey:
+        """`known` is every run's folder and repository. `runs` lets git be asked in batches."""
+        return Survey(
+            workspace=tuple(workspace),
+            known=known,
+            runs=runs,
+            look=Look(self._repositories, fresh=fresh),
+            probe=Probe(self._host),
+            memory=self._places.recall(),
+            shelf=self._keeper.manifests.shelf(),
+            find_program=partial(program, host=self._host, configured=self.settings.programs),
+            carried=self._carried,
+        )
+
+    def prepare(
+        self,
+        survey: Callable[[], Survey],
+        subject: Subject,
+        *,
+        fork: bool = False,
+        accept: str | None = None,
+    ) -> Prepared:
+        """Check again, put back what is gone, and return what to launch."""
+        put_back = partial(self._keeper.put_back, subject.conversation.key)
+        facts = survey().facts(subject)
+        if facts.site.present and not (facts.put_back or accept):
+            # Nothing is written, so this works on a full disk too.
+            return prepare(facts, fork=fork, accept=None, put_back=put_back)
+        with userdata.exclusively(self._restoring, f"Restoring {subject.run.id}"):
+            again = survey()  # Another window may have done it meanwhile.
+            # git's stale entry may be all that names the branch, and restoring clears it.
+            self._note(again, [subject.run])
+            return prepare(again.facts(subject), fork=fork, accept=accept, put_back=put_back)
+
+    def tend(self, survey: Survey, runs: Collection[Run]) -> None:
+        """Remember where these new or changed runs work, and bring kept copies up to date."""
+        if time.monotonic() - self._reviewed_at > _REVIEW_SECONDS:
+            self._reviewed_at = time.monotonic()
+            survey = self.survey(survey.workspace, survey.known, fresh=True, runs=survey.runs)
+            survey.tracer.known  # noqa: B018
+            survey = self.survey(survey.workspace, survey.known, runs=survey.runs)
+        self._note(survey, runs)
+        keep_all = self.settings.keep_all
+        for run in self._keeper.due(runs, keep_all=keep_all):
+            kept = survey.shelf.get(run.key)
+            pin = _pin(survey, Subject(run)) if kept and kept.pinned else None
+            self._keeper.tend(run, pin, keep_all=keep_all)
+
+    def keep(self, survey: Survey, subject: Subject) -> KeptRun:
+        run = subject.conversation
+        if run.kind == "helper":
+            raise RefusedError("unsupported", "A helper is kept with its run; keep that instead.")
+        self._note(survey, [run])
+        kept = self._keeper.keep(run, _pin(survey, subject))
+        if kept is None:
+            message = f"{run.id} cannot be kept: it has no files of its own in {run.store.path}."
+            raise RefusedError("unsupported", message)
+        return _summary(kept)
+
+    def forget(self, key: str) -> KeptRun:
+        return _summary(self._keeper.forget(key))
+
+    def kept(self) -> list[KeptRun]:
+        shelf = self._keeper.manifests.shelf().values()
+        return sorted(map(_summary, shelf), key=lambda kept: kept.kept_at, reverse=True)
+
+    def is_kept(self, key: str) -> bool:
+        return key in self._keeper.manifests.shelf()
+
+    def kept_stores(self) -> list[Store]:
+        """Return stores that hold the kept runs whose originals are gone."""
+        return self._unpacked.stores()
+
+    def _note(self, survey: Survey, runs: Iterable[Run]) -> None:
+        survey = replace(survey, memory=self._places.recall())
+        self._places.note(
+            noting.sightings(survey, runs), partial(noting.followed, look=survey.look)
+        )
+
+
+def _pin(survey: Survey, subject: Subject) -> Pin | None:
+    """Return the commit that a run's work is at, as far as that is known."""
+    site = survey.site(survey.record(subject), thorough=False)
+    checkout = survey.look.repository_at(site.repo) if site.repo else None
+    if checkout is None:
+        return None
+    snapshot = survey.look.snapshot(checkout)
+    head = site.entry.head if site.entry and site.present and not site.branch else None
+    commit = snapshot.branches.get(site.branch or "") or head or snapshot.commit(site.commit)
+    return (snapshot.root, commit) if commit else None
+
+
+def _summary(kept: Kept) -> KeptRun:
+    size = sum(copy.stored for copy in kept.files + kept.earlier)
+    return KeptRun(
+        kept.key,
+        kept.source,
+        kept.id,
+        kept.title,
+        size,
+        kept.kept_at,
+        kept.pinned,
+        kept.original_gone,
+    )

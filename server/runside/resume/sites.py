@@ -1,0 +1,152 @@
+"""Looking at where a run worked: the folder as it is, or what it would take to make it again."""
+
+import os
+from pathlib import PurePath
+
+from runside.git.layout import Checkout
+from runside.git.repositories import Look
+from runside.git.snapshot import Snapshot
+from runside.git.worktrees import is_draft
+from runside.model.repository import Worktree
+from runside.model.verdict import Refusal
+from runside.resume.facts import Site
+from runside.resume.places import Place
+from runside.resume.tracing import Record, Tracer
+from runside.system.paths import within
+
+
+def examine(record: Record, look: Look, tracer: Tracer, *, thorough: bool) -> Site:
+    """Only a `thorough` look asks git about the one folder. That never changes the state."""
+    site = Site(folder=record.folder, worktree=record.worktree, branch=record.branch)
+    folder = record.folder
+    if folder is None:
+        site.commit = record.commit
+    elif os.path.isabs(folder) and os.path.isdir(folder):
+        _examine_present(site, folder, record, look, tracer, thorough)
+    else:
+        _examine_gone(site, folder, record, look, tracer, thorough)
+    return site
+
+
+def entry_of(checkout: Checkout, snapshot: Snapshot, look: Look) -> Worktree | None:
+    return snapshot.worktrees.get(
+        look.identity(snapshot.root if checkout.is_main else checkout.top)
+    )
+
+
+def relative(path: str, top: str) -> str:
+    """Name a path from the top of its checkout, as git does."""
+    return PurePath(os.path.relpath(path, top)).as_posix()
+
+
+def _examine_present(
+    site: Site, folder: str, record: Record, look: Look, tracer: Tracer, thorough: bool
+) -> None:
+    site.present, site.commit = True, record.commit
+    place = record.place
+    if place and record.sighting and record.sighting.witnessed:
+        site.branch = site.branch or place.branch
+    was = record.worktree or (place and place.worktree)
+    checkout = look.checkout(folder)
+    if checkout is None:
+        dangling = os.path.lexists(os.path.join(folder, ".git"))
+        site.husk = bool(record.branch or record.commit or place or dangling)
+        return
+    snapshot = look.confirmed(checkout)
+    site.repo, site.git_failure = snapshot.root, snapshot.failure
+    site.worktree = site.enclosing = checkout.top
+    site.entry = entry_of(checkout, snapshot, look)
+    top = look.identity(checkout.top)
+    if top == look.identity(folder):
+        return
+    if stale := tracer.entry(folder, snapshot):
+        was = stale.path
+    if was:
+        site.husk = look.identity(was) != top and within(look.identity(was), top)
+    elif thorough and site.branch and site.entry and site.entry.branch != site.branch:
+        tips = filter(None, (site.entry.head, snapshot.branches.get(site.branch)))
+        inner = relative(look.real(folder), checkout.top)
+        site.husk = not any(snapshot.tracks(tip, inner) for tip in tips)
+    if site.husk:
+        site.worktree = was or folder
+
+
+def _examine_gone(
+    site: Site, folder: str, record: Record, look: Look, tracer: Tracer, thorough: bool
+) -> None:
+    trace = tracer.trace(folder, record)
+    if trace is None:
+        site.git_failure = tracer.failure if record.branch or record.commit else None
+        _recall(site, record, None, None)
+        return
+    snapshot = look.confirmed(trace.checkout)
+    site.repo, site.repo_inferred = snapshot.root, trace.inferred
+    site.entry = tracer.entry(folder, snapshot)
+    _recall(site, record, site.entry, tracer.neighbour(folder))
+    if site.branch:
+        site.tip = snapshot.branches.get(site.branch)
+        holder = snapshot.holders.get(site.branch)
+        site.holder = holder if holder and holder != site.entry and not is_draft(holder) else None
+    elif site.entry and site.entry.head == site.commit:
+        site.tip = site.commit
+    else:
+        site.tip = tracer.commit(snapshot, site.commit)
+    if site.worktree is None or not within(look.identity(folder), look.identity(site.worktree)):
+        site.worktree = _likely_top(folder, site, snapshot) if thorough else folder
+    site.obstacle = _obstacle(folder, look.real(site.worktree))
+    site.git_failure = snapshot.failure
+
+
+def _recall(site: Site, record: Record, entry: Worktree | None, neighbour: Place | None) -> None:
+    """Fill in what the store leaves out, from the sightings closest to the run."""
+    place = record.place
+    if entry:
+        site.worktree = entry.path
+    elif seen := place or neighbour:
+        site.worktree = site.worktree or seen.worktree
+    site.commit = record.commit
+    witness = place or entry or (None if record.commit else neighbour)
+    if witness and record.branch is None:
+        site.branch = witness.branch
+        site.branch_inferred = not (record.sighting and record.sighting.witnessed)
+        if witness.branch is None and record.commit:
+            site.branch_inferred = False  # A commit without a branch is the store's "detached".
+    # A detached worktree may have moved on since runside last looked.
+    follows = entry and not (place and place.ended) and entry.branch == site.branch
+    latest = entry if follows and entry and entry.head else witness
+    if latest and latest.branch == site.branch:
+        site.commit = latest.head or site.commit
+
+
+def _likely_top(folder: str, site: Site, snapshot: Snapshot) -> str:
+    """Find the top of a worktree of which only one folder's path is known."""
+    gone = [str(path) for path in PurePath(folder).parents if not os.path.lexists(path)]
+    if site.tip is None or os.path.basename(folder) == (site.branch or "").rpartition("/")[2]:
+        return folder
+    tops = (top for top in reversed(gone) if snapshot.tracks(site.tip, relative(folder, top)))
+    return next(tops, folder)
+
+
+def _obstacle(folder: str, top: str) -> Refusal | None:
+    gone = f"Its folder {folder} is gone"
+    if not os.path.isabs(top) or "\0" in top:
+        return Refusal("folder-gone", f"{gone}, and is no path on this system; resume it there.")
+    if os.path.lexists(top):
+        if _is_empty_folder(top):
+            return None
+        if os.path.lexists(os.path.join(top, ".git")):
+            return Refusal("folder-gone", f"{gone} from the checkout {top}; make it again there.")
+        return Refusal("path-occupied", f"{gone}, and something else is at {top}; move that away.")
+    parent = os.path.dirname(top)
+    while not os.path.lexists(parent) and parent != os.path.dirname(parent):
+        parent = os.path.dirname(parent)
+    if os.path.isdir(parent) and os.access(parent, os.W_OK):
+        return None
+    return Refusal("path-occupied", f"{gone}, and {parent} is no writable folder; make it one.")
+
+
+def _is_empty_folder(path: str) -> bool:
+    try:
+        return not os.listdir(path)
+    except OSError:
+        return False

@@ -1,0 +1,99 @@
+"""A run with its relatives, and what all of their sources say that resuming it needs."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from runside.model.entry import Commit
+from runside.model.run import Link, Problem, Run, Store
+from runside.model.verdict import Launch, Needs, Refusal
+from runside.sources import NAMES, source
+from runside.system.probe import Probe
+
+_HELPER = Refusal("helper", "A helper cannot be resumed by itself; resume the run that started it.")
+
+
+@dataclass(slots=True)
+class Subject:
+    """`link` is the conversation behind a session, and `owners` the sessions that link to it."""
+
+    run: Run
+    link: Run | None = None
+    owners: Sequence[Run] = ()
+    problems: Sequence[Problem] = ()
+    commits: Callable[[], list[Commit]] = list
+
+    @property
+    def conversation(self) -> Run:
+        """The run whose files its CLI resumes."""
+        return self.link or self.run
+
+
+def needs_of(subject: Subject, probe: Probe) -> Needs:
+    run = subject.run
+    needs = _ask(run, probe)
+    if run.kind == "helper":
+        return Needs(impossible=_HELPER, status=needs.status)
+    if run.link:
+        behind = _ask(subject.link, probe) if subject.link else _absent(run.link)
+        needs = _through_link(needs, behind)
+    for owner in subject.owners:
+        writes_it = owner.link is not None and owner.link.id == subject.conversation.id
+        needs = _under_owner(needs, _ask(owner, probe), writes_it)
+    return needs
+
+
+def original(run: Run) -> Run:
+    """Return a kept copy's run as it would be in the store that it came from."""
+    store = run.store
+    if store.origin is None:
+        return run
+    path = os.path.join(store.origin, os.path.relpath(run.path, store.path))
+    return replace(run, store=Store(store.source, store.origin, store.listed), path=path)
+
+
+def _ask(run: Run, probe: Probe) -> Needs:
+    try:
+        return source(run.source).needs(original(run), probe)
+    except Exception as error:  # One odd run must not take the list down.
+        message = f"The state of {run.id} cannot be read ({error}); check {run.path}."
+        return Needs(impossible=Refusal("run-state-unknown", message))
+
+
+def _absent(link: Link) -> Needs:
+    programs = source(link.source).programs if link.source in NAMES else ()
+    launch = Launch(programs[0], ()) if programs else None
+    return Needs(launch=launch, missing=f"{link.source} conversation {link.id}")
+
+
+def _through_link(session: Needs, behind: Needs) -> Needs:
+    """Join an orchestrator's word on a session to the CLI's word on its conversation."""
+    seen = session if session.live and not session.live_is_guess else behind
+    seen = seen if seen.live or not session.live else session
+    launch = session.launch or behind.launch
+    if session.launch and behind.launch:
+        launch = replace(session.launch, env=behind.launch.env | session.launch.env)
+    return replace(
+        session,
+        live=seen.live,
+        live_is_guess=seen.live_is_guess,
+        held=session.held or behind.held,
+        refusal=session.refusal or behind.impossible or behind.refusal,
+        launch=launch,
+        missing=session.missing or behind.missing,
+        unarchive=behind.unarchive,
+        restorable=session.restorable and behind.restorable,
+        fork=session.fork or behind.fork,
+        elsewhere=session.elsewhere or behind.elsewhere,
+        cautions=session.cautions + behind.cautions,
+        expires_at=behind.expires_at,
+    )
+
+
+def _under_owner(needs: Needs, owner: Needs, writes_it: bool) -> Needs:
+    """Carry an orchestrator's hold on a session over to the conversation behind it."""
+    if owner.impossible and owner.impossible.reason == "run-state-unknown":
+        needs = replace(needs, impossible=needs.impossible or owner.impossible)
+    if writes_it and owner.live and (not needs.live or needs.live_is_guess):
+        needs = replace(needs, live=owner.live, live_is_guess=owner.live_is_guess)
+    return replace(needs, held=owner.held) if owner.held and not needs.held else needs

@@ -1,0 +1,115 @@
+"""Files that cannot be rebuilt: versioned, private, and either wholly written or not at all."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar, get_origin
+
+from runside.model.errors import RefusedError
+from runside.system.files import open_regular
+from runside.system.host import private_folder
+
+T = TypeVar("T")
+
+VERSION = 1
+
+_LOCK_SECONDS = 600
+_CLOCK_TICK_NS = 20_000_000
+
+
+def load(path: Path, build: Callable[[dict[str, Any]], T]) -> T | None:
+    """Return what `build` makes of a document, None if there is none, or raise RefusedError."""
+    try:
+        with open_regular(str(path)) as file:
+            document = json.load(file)
+        if document["version"] > VERSION:
+            message = f"{path} was written by a newer runside; upgrade this one to use it."
+            raise RefusedError("newer-format", message)
+        del document["version"]
+        return build(document)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise RefusedError("io-failed", f"{path} cannot be read: {error.strerror}.") from None
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        message = f"{path} is damaged, and is left as it is; mend it or move it away."
+        raise RefusedError("corrupt", message) from None
+
+
+def save(path: Path, document: dict[str, Any]) -> None:
+    with writing(path) as file:
+        file.write(json.dumps({"version": VERSION, **document}).encode())
+
+
+def typed(record: T) -> T:
+    """Return a dataclass made from JSON, once its fields are seen to have their types."""
+    for field in fields(record):  # type: ignore[arg-type]
+        origin = get_origin(field.type)
+        expected: Any = origin if origin in (list, dict) else field.type
+        if not isinstance(getattr(record, field.name), expected):
+            raise TypeError(field.name)
+    return record
+
+
+def stamp(path: Path) -> object:
+    """Return a value that stays equal only while a file or a folder's listing does."""
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    if 0 <= time.time_ns() - found.st_ctime_ns < _CLOCK_TICK_NS:
+        return object()  # Another change within this tick would leave the same times.
+    return found.st_ino, found.st_size, found.st_ctime_ns
+
+
+@contextmanager
+def writing(path: Path, publish: Callable[[Path, Path], None] = os.replace) -> Iterator[BinaryIO]:
+    """Write a private file that appears whole or not at all. The caller holds a lock."""
+    # Always the same name, so that what a kill leaves behind is cleared by the next attempt.
+    draft = private_folder(path.parent) / f".{path.name}.runside-draft"
+    draft.unlink(missing_ok=True)
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        publish(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+    with suppress(OSError):  # Not every system can sync a folder.
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def move_to_new(source: str | Path, destination: str | Path) -> None:
+    """Move a file, or raise FileExistsError: it never replaces one."""
+    try:
+        os.link(source, destination)
+    except OSError:
+        if os.path.lexists(destination):
+            raise
+        os.rename(source, destination)  # This file system has no hard links.
+    else:
+        os.unlink(source)
+
+
+@contextmanager
+def exclusively(lock: Path, doing: str) -> Iterator[None]:
+    """Keep other threads and processes out, and turn a failing disk into a refusal."""
+    from filelock import FileLock
+
+    try:
+        private_folder(lock.parent)
+        with FileLock(lock, timeout=_LOCK_SECONDS, mode=0o600):
+            yield
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        message = f"{doing} failed: {error.strerror or error}{where}."
+        raise RefusedError("io-failed", message) from error
