@@ -32,7 +32,9 @@ def add_worktree(repo: str, path: str, branch: str | None, commit: str, *, stale
             git(repo, "worktree", "remove", "--", path)
         if branch:
             # git refuses here if another worktree has the branch, or is rebasing it.
-            _check_out(draft, "switch", "--quiet", "--no-guess", "--", branch)
+            _check_out(
+                draft, "switch", "--quiet", "--no-guess", "--no-recurse-submodules", "--", branch
+            )
         git(repo, "worktree", "move", "--", str(draft), path)
     except BaseException:
         _discard(repo, draft)

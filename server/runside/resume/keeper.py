@@ -29,6 +29,7 @@ class Keeper:
         self._failures: dict[str, Problem] = {}
         self._runs: dict[str, Run] = {}
         self._parents: dict[str, str] = {}
+        self._keeping_all = False
 
     def problems(self) -> list[Problem]:
         self.manifests.shelf()
@@ -67,6 +68,9 @@ class Keeper:
             elif run.store.origin is None:
                 self._runs[run.key] = run
         keys = {self._top(run.key) for run in runs} | set(self._failures)
+        if keep_all and not self._keeping_all:
+            keys |= set(self._runs)
+        self._keeping_all = keep_all
         wanted = [
             self._runs[key] for key in keys if key in self._runs and (keep_all or key in shelf)
         ]

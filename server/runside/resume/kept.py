@@ -90,10 +90,10 @@ class Manifests:
 
 
 def _kept(key: str, document: dict[str, Any]) -> Kept:
-    copies = {name: list(map(_copy, document[name])) for name in ("files", "earlier")}
-    if not copies["files"]:
+    document |= {name: list(map(_copy, document[name])) for name in ("files", "earlier")}
+    if not document["files"]:
         raise ValueError("no files")
-    return userdata.typed(Kept(key=key, **document | copies))
+    return userdata.typed(Kept(key=key, **document))
 
 
 def _copy(document: dict[str, Any]) -> Copy:

@@ -16,22 +16,27 @@ _WITNESS_SECONDS = 600
 """How soon after a run's last activity a look still counts as made while it ran."""
 
 
-def sightings(survey: Survey, runs: Iterable[Run]) -> dict[str, Sighting]:
-    """Return the news. A run changes place only if it is seen at work in the new one."""
-    found = {}
+def sightings(survey: Survey, runs: Iterable[Run]) -> tuple[dict[str, Sighting], set[str]]:
+    """Return the news by key, and the keys of runs for which git did not answer.
+
+    A run that has a place gets another only if it is seen at work there.
+    """
+    found, unseen = {}, set()
     for run in runs:
         record = survey.record(Subject(run))
         recent = abs(survey.probe.now - (run.updated_at or 0)) < _WITNESS_SECONDS
         if run.kind == "helper" or not run.cwd or (record.sighting and not recent):
             continue
         site = survey.site(record._replace(sighting=None), thorough=False)
-        if place := _place(site, survey.look):
+        if site.git_failure:
+            unseen.add(run.key)
+        elif place := _place(site, survey.look):
             checkout = survey.look.checkout(run.cwd) if recent and site.present else None
             witnessed = bool(checkout and switched_at(checkout) <= (run.updated_at or 0))
             sighting = Sighting(place, witnessed)
             if record.sighting is None or (witnessed and sighting != record.sighting):
                 found[run.key] = sighting
-    return found
+    return found, unseen
 
 
 def followed(place: Place, look: Look) -> Place:

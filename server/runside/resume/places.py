@@ -58,10 +58,10 @@ class Places:
                 self._loaded, self.problem = (stamp, Memory()), Problem(str(self._path), str(error))
         return self._loaded[1]
 
-    def note(self, sightings: dict[str, Sighting], follow: Callable[[Place], Place]) -> None:
-        """Bring each place up to date with `follow`, and put runs where they were sighted."""
+    def note(self, sightings: dict[str, Sighting], follow: Callable[[Place], Place]) -> bool:
+        """Update each place with `follow`, and put runs where they were sighted; False on failure."""
         if not sightings and all(follow(place) == place for place in self.recall().places):
-            return
+            return True
         try:
             with userdata.exclusively(self._path.with_suffix(".lock"), "Remembering worktrees"):
                 places = _with(list(map(follow, self._load().places)), sightings)
@@ -69,6 +69,7 @@ class Places:
             self.problem = None
         except RefusedError as error:
             self.problem = Problem(str(self._path), str(error))
+        return self.problem is None
 
     def _load(self) -> Memory:
         return userdata.load(self._path, _memory) or Memory()

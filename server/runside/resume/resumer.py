@@ -42,7 +42,6 @@ class Resumer:
         self._unpacked = Unpacked(folders.cache, self._keeper.manifests)
         self._reviewed_at = time.monotonic()
         self._unplaced: dict[str, Run] = {}
-        self._keeping_all = settings.keep_all
 
     def problems(self) -> list[Problem]:
         self._places.recall()
@@ -97,9 +96,10 @@ class Resumer:
         """Remember where these new or changed runs work, and bring kept copies up to date."""
         if time.monotonic() - self._reviewed_at > _REVIEW_SECONDS:
             self._reviewed_at = time.monotonic()
-            survey = self.survey(survey.workspace, survey.known, fresh=True, runs=survey.runs)
-            survey.tracer.known  # noqa: B018
+            self.survey(survey.workspace, survey.known, fresh=True).review()
             survey = self.survey(survey.workspace, survey.known, runs=survey.runs)
+            unplaced, self._unplaced = self._unplaced, {}
+            self._note(survey, unplaced.values())
         self._note(survey, runs)
         keep_all = self.settings.keep_all
         for run in self._keeper.due(runs, keep_all=keep_all):
@@ -132,11 +132,13 @@ class Resumer:
         """Return stores that hold the kept runs whose originals are gone."""
         return self._unpacked.stores()
 
-    def _note(self, survey: Survey, runs: Iterable[Run]) -> None:
+    def _note(self, survey: Survey, runs: Collection[Run]) -> None:
+        """Remember places. Runs for which git or the disk fails wait for the next review."""
         survey = replace(survey, memory=self._places.recall())
-        self._places.note(
-            noting.sightings(survey, runs), partial(noting.followed, look=survey.look)
-        )
+        sightings, unseen = noting.sightings(survey, runs)
+        if not self._places.note(sightings, partial(noting.followed, look=survey.look)):
+            unseen |= set(sightings)
+        self._unplaced |= {run.key: run for run in runs if run.key in unseen}
 
 
 def _pin(survey: Survey, subject: Subject) -> Pin | None:

@@ -70,21 +70,26 @@ def _through_link(session: Needs, behind: Needs) -> Needs:
     """Join an orchestrator's word on a session to the CLI's word on its conversation."""
     seen = session if session.live and not session.live_is_guess else behind
     seen = seen if seen.live or not session.live else session
-    launch = session.launch or behind.launch
-    if session.launch and behind.launch:
-        launch = replace(session.launch, env=behind.launch.env | session.launch.env)
+    own = session.launch
+    env = (behind.launch.env if behind.launch else {}) | (own.env if own else {})
+
+    def with_env(launch: Launch | None) -> Launch | None:
+        return replace(launch, env=launch.env | env) if launch else None
+
+    # Without arguments, a launch only names the program.
+    launch = behind.launch if behind.launch and behind.launch.args else own or behind.launch
     return replace(
         session,
         live=seen.live,
         live_is_guess=seen.live_is_guess,
         held=session.held or behind.held,
         refusal=session.refusal or behind.impossible or behind.refusal,
-        launch=launch,
+        launch=with_env(own if own and own.args else launch),
         missing=session.missing or behind.missing,
         unarchive=behind.unarchive,
         restorable=session.restorable and behind.restorable,
-        fork=session.fork or behind.fork,
-        elsewhere=session.elsewhere or behind.elsewhere,
+        fork=with_env(session.fork or behind.fork),
+        elsewhere=with_env(session.elsewhere or behind.elsewhere),
         cautions=session.cautions + behind.cautions,
         expires_at=behind.expires_at,
     )

@@ -1,7 +1,7 @@
 """One request's look at the machine, from which the facts of each run are gathered."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -66,6 +66,10 @@ class Survey:
     @cached_property
     def tracer(self) -> Tracer:
         return Tracer(self.look, self.memory, self._known_checkouts, self.runs)
+
+    def review(self) -> int:
+        """Look at every known repository, which a fresh survey does anew. Return their number."""
+        return len(self.tracer.known)
 
     def locate(self, run: Run) -> Location:
         record = self.record(Subject(run))
@@ -200,5 +204,5 @@ class Survey:
 
 
 def _location(record: Record, site: Site) -> Location:
-    repo = record.repo or site.repo or (record.place and record.place.repo)
+    repo = record.repo or site.repo or (record.place.repo if record.place else None)
     return Location(repo, site.worktree, site.branch)

@@ -65,14 +65,14 @@ class Tracer:
         place = record.place
         found = (
             self._at(record.repo)
-            or self._at(place and place.repo)
+            or self._of(place)
             or self._registering(folder)
-            or self._at((neighbour := self.neighbour(folder)) and neighbour.repo)
+            or self._of(self.neighbour(folder))
             or self._look.checkout(folder)
         )
         if found:
             return Trace(found)
-        holders = self._holding(record.commit) or self._holding(place and place.head)
+        holders = self._holding(record.commit) or self._holding(place.head if place else None)
         if len(holders) == 1:
             return Trace(holders[0])
         if record.repo or place or record.branch is None or record.branch in _EVERYONES:
@@ -116,6 +116,9 @@ class Tracer:
 
     def _at(self, root: str | None) -> Checkout | None:
         return self._look.repository_at(root) if root else None
+
+    def _of(self, place: Place | None) -> Checkout | None:
+        return self._at(place.repo) if place else None
 
     def _registering(self, folder: str) -> Checkout | None:
         return next(filter(None, map(self._registered.get, self._below_checkout(folder))), None)

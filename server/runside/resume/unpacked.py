@@ -21,7 +21,8 @@ class Unpacked:
 
     def stores(self) -> list[Store]:
         shelf = self._manifests.shelf().values()
-        stores, wanted = {}, {}
+        stores: dict[str, Store] = {}
+        wanted: dict[Path, tuple[str, Copy]] = {}
         for kept in (kept for kept in shelf if kept.source in NAMES and kept.original_gone):
             store = self._store(kept)
             stores[store.path] = store
