@@ -5,8 +5,8 @@ import re
 
 MASK = "[secret]"
 
-# A word starts also after a colour code, or an escape of JSON or of a URL.
-_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=%[23][0-9A-F]))"
+# A word starts also after an escape of JSON or of a URL.
+_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[23][0-9A-F]))"
 _TOKEN = re.compile(
     rf"""
     (?=[AeGghnprsSxy]){_WORD_START}(?:
@@ -56,6 +56,7 @@ _PLACEHOLDER = re.compile(
     re.VERBOSE,
 )
 _NAME = re.compile(r"[A-Za-z_]+[.:?!]?|(?:[A-Za-z_]\w{0,30}(?:\??\.|::|->))+[A-Za-z_]+[:!]?")
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _JSON_PIECE = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[^"]+')
 
 
@@ -64,6 +65,13 @@ def mask(text: str) -> str:
 
     Mask first and cut afterwards: half a key is no longer recognised.
     """
+    # Colour codes can split a secret, as grep's do. Text that holds none keeps its colours.
+    plain = _COLOUR.sub("", text) if "\x1b" in text else text
+    masked = _mask_plain(plain)
+    return text if masked == plain else masked
+
+
+def _mask_plain(text: str) -> str:
     if "PRIVATE KEY" in text:
         text = _PRIVATE_KEY.sub(MASK, text)
     text = _TOKEN.sub(MASK, text)

@@ -1,8 +1,9 @@
 """Plain text: what is safe to print, and how times and figures are said."""
 
-import json
 import re
 import time
+
+from runside.render import wire
 
 _ESCAPE_SEQUENCE = re.compile(
     r"""
@@ -30,9 +31,9 @@ def one_line(text: str) -> str:
     return " ".join(printable(text).split())
 
 
-def json_text(value: object, indent: int | None = None) -> str:
+def json_text(value: object, *, indent: bool = False) -> str:
     """Write JSON that is safe to print: controls are escaped, and other scripts are not."""
-    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    text = wire.dumps(value, indent=indent).decode()
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 

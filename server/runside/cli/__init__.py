@@ -1,0 +1,67 @@
+"""The service's operations for a terminal."""
+
+import io
+import os
+import sys
+from typing import Any
+
+import click
+
+from runside import __version__
+from runside.cli import exporting, finding, keeping, listing, reading, resuming, setup
+from runside.cli.exits import Exit
+
+_OWN_OPTIONS = ("-h", "--help", "--version")
+
+
+class _Program(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        bare = not args or (args[0].startswith("-") and args[0] not in _OWN_OPTIONS)
+        if bare and not ctx.resilient_parsing:
+            args = ["list", *args]
+        return super().parse_args(ctx, args)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="replace")  # The locale may lack a character.
+        try:
+            return super().invoke(ctx)
+        except (KeyboardInterrupt, click.Abort):
+            ctx.exit(Exit.INTERRUPTED)
+        except BrokenPipeError:
+            # Python flushes once more as it exits, and would complain of the same pipe.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(Exit.PIPE_CLOSED)
+
+
+@click.group(
+    cls=_Program,
+    commands=[
+        listing.list_runs,
+        reading.show,
+        finding.search,
+        finding.why,
+        resuming.check,
+        resuming.resume,
+        resuming.restore,
+        exporting.export,
+        keeping.keep,
+        keeping.forget,
+        setup.doctor,
+        setup.completion,
+        setup.serve,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    subcommand_metavar="[COMMAND] [ARGS]...",
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def cli() -> None:
+    """List, read, search and resume your coding agents' runs.
+
+    With no command it lists the runs of the current folder's project. A RUN is an ID, a unique
+    prefix of 6 characters or more, a key, or `latest`.
+    """

@@ -1,0 +1,56 @@
+"""`runside export`."""
+
+import os
+import sys
+from typing import get_args
+
+import click
+
+from runside.cli.options import run_argument
+from runside.cli.output import note, print_utf8, progress_bar
+from runside.cli.session import session
+from runside.model.results import ExportFormat
+from runside.render.words import printable
+
+_BY_EXTENSION: dict[str, ExportFormat] = {
+    ".html": "html",
+    ".htm": "html",
+    ".json": "json",
+    ".jsonl": "native",
+}
+
+
+@click.command()
+@run_argument(default="latest")
+@click.option(
+    *("-f", "--format"),
+    type=click.Choice(get_args(ExportFormat)),
+    help="The default follows the file's extension, else it is Markdown.",
+)
+@click.option(
+    *("-o", "--output"),
+    type=click.Path(readable=False, allow_dash=True),
+    help="The file or folder to write to, instead of standard output.",
+)
+@click.option("--overwrite", is_flag=True, help="Replace that file if it exists.")
+@click.option("--no-redact", is_flag=True, help="Leave secrets unmasked.")
+def export(
+    run: str, format: ExportFormat | None, output: str | None, overwrite: bool, no_redact: bool
+) -> None:
+    """Write a whole run as one document, with secrets masked. The default RUN is the latest."""
+    destination = None if output in (None, "-") else os.path.abspath(output or "")
+    extension = os.path.splitext(destination or "")[1].lower()
+    with session() as service:
+        with progress_bar(service):
+            result = service.export_run(
+                run,
+                format=format or _BY_EXTENSION.get(extension, "markdown"),
+                redact=not no_redact,
+                destination=destination,
+                overwrite=overwrite,
+            )
+        if result.text is None:
+            note(f"Wrote {result.path}", "")
+        else:
+            # A native export is the stored bytes, which may hold anything.
+            print_utf8(printable(result.text) if sys.stdout.isatty() else result.text)

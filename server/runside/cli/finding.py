@@ -1,0 +1,132 @@
+"""`runside search` and `runside why`."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import click
+
+from runside.cli.exits import Exit
+from runside.cli.options import filter_options, json_option, limit_option
+from runside.cli.output import Piece, note, print_json, say
+from runside.cli.session import finish_indexing, session
+from runside.cli.transcript import print_diff
+from runside.masking import mask
+from runside.model.results import FileHit, Filter, RunView, SearchHit
+from runside.render import summary, wire
+from runside.render.words import ago, dotted, printable, shortened
+
+if TYPE_CHECKING:
+    from runside.service import Service
+
+_MOST_HITS = 1000
+_PROMPT_LENGTH = 400
+
+
+@click.command()
+@click.argument("words", nargs=-1, required=True)
+@click.option("--deep", is_flag=True, help="Tool output too, which takes longer.")
+@filter_options
+@limit_option(20)
+@json_option
+def search(words: tuple[str, ...], deep: bool, only: Filter, limit: int, as_json: bool) -> None:
+    """Find words in transcripts, the newest hit first.
+
+    It looks in prompts, replies, thinking, titles and tool input. For a phrase, keep the double
+    quotes from the shell: '"connection reset"'.
+    """
+    with session(as_json) as service:
+        finish_indexing(service)
+        page = service.search(" ".join(words), only, deep=deep, limit=limit or _MOST_HITS)
+        if as_json:
+            print_json(wire.search_page(page))
+        elif page.hits:
+            _print_search_hits(service, page.hits)
+            if len(page.hits) == (limit or _MOST_HITS):
+                note(f"These are the newest {len(page.hits):,} hits, and there may be more.")
+        else:
+            wider = [] if deep else ["--deep adds tool output."]
+            wider += [] if only.scope == "all" else ["--all adds other projects."]
+            note(" ".join(["Nothing was found.", *wider]), "")
+    sys.exit(Exit.OK if page.hits else Exit.NO)
+
+
+def _print_search_hits(service: "Service", hits: list[SearchHit]) -> None:
+    for number, (_, group) in enumerate(groupby(hits, lambda hit: hit.run.run.key)):
+        together = list(group)
+        if number:
+            say()
+        _print_run_line(service, together[0].run, together[0].time)
+        for hit in together:
+            say(*_highlighted(hit), lead=(f"  {f'#{hit.entry}':5} {hit.kind:8}  ", "dim"))
+
+
+def _highlighted(hit: SearchHit) -> Iterator[Piece]:
+    def flat(start: int, end: int | None) -> str:
+        return re.sub(r"\s+", " ", printable(hit.snippet[start:end]))
+
+    at = 0
+    for start, end in sorted(hit.matches):
+        yield flat(at, start)
+        yield flat(max(at, start), end), "bold yellow"
+        at = max(at, end)
+    yield flat(at, None)
+
+
+def _print_run_line(service: "Service", view: RunView, time: float | None) -> None:
+    about = dotted(view.run.agent or view.run.source, view.branch, ago(time or view.updated_at))
+    say(
+        (service.short_name(view.run), "blue"),
+        (f"  {shortened(summary.title(view), 60)}", "bold"),
+        (f"  {summary.discreet(about)}", "dim"),
+    )
+
+
+@click.command()
+@click.argument("place", metavar="FILE[:LINE]", type=click.Path(readable=False))
+@click.option("--full", is_flag=True, help="Cut nothing short.")
+@json_option
+def why(place: str, full: bool, as_json: bool) -> None:
+    """Name the runs that edited a file or wrote a line, with their prompts."""
+    path, line = _file_and_line(place)
+    with session(as_json) as service:
+        finish_indexing(service)
+        hits = service.runs_for_file(os.path.abspath(path), None if line is None else line - 1)
+        if as_json:
+            print_json(wire.file_hits(hits))
+        elif not hits:
+            done = f"edited {path}" if line is None else f"written line {line} of {path}"
+            note(f"No run is known to have {done}.", "")
+        else:
+            for number, hit in enumerate(hits):
+                if number:
+                    say()
+                _print_file_hit(service, hit, full)
+    sys.exit(Exit.OK if hits else Exit.NO)
+
+
+def _file_and_line(place: str) -> tuple[str, int | None]:
+    """Split `a.py:12`, or a compiler's `a.py:12:5`, unless a file has that name."""
+    found = None if os.path.lexists(place) else re.fullmatch(r"(.+?):(\d{1,9})(?::\d+)?:?", place)
+    path, line = (found[1], int(found[2])) if found else (place, None)
+    if os.path.isdir(path):
+        raise click.UsageError(f"{printable(path)} is a folder. Name a file.")
+    if line == 0:
+        raise click.UsageError("Lines count from 1.")
+    if line and not os.path.isfile(path):
+        raise click.UsageError(f"There is no file {printable(path)}.")
+    return path, line
+
+
+def _print_file_hit(service: "Service", hit: FileHit, full: bool) -> None:
+    _print_run_line(service, hit.run, hit.time)
+    if hit.prompt:
+        prompt = summary.discreet(hit.prompt)
+        say(prompt if full else shortened(prompt, _PROMPT_LENGTH), lead=("  ❯ ", "bold cyan"))
+    print_diff(mask(hit.diff), full=full)
+    say((hit.evidence, "dim"), lead="  ")
+    command = f"runside show {service.short_name(hit.run.run)} --from {hit.entry}"
+    say((command, "blue"), lead=("  → ", "dim"))

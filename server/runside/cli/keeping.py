@@ -1,0 +1,88 @@
+"""`runside keep` and `runside forget`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from runside.cli.options import json_option, run_argument
+from runside.cli.output import note, print_json, progress_bar, say
+from runside.cli.questions import confirm
+from runside.cli.session import session
+from runside.cli.table import Column, print_table
+from runside.model.results import KeptRun
+from runside.render import wire
+from runside.render.words import ago, counted, size
+
+if TYPE_CHECKING:
+    from runside.service import Service
+
+
+@click.command()
+@run_argument(required=False)
+@click.option("--list", "list_them", is_flag=True, help="List the kept runs and their sizes.")
+@json_option
+def keep(run: str | None, list_them: bool, as_json: bool) -> None:
+    """Hold a copy of a run, so that it outlives its CLI's clean-up."""
+    if list_them == (run is not None):
+        raise click.UsageError("Give either a RUN or --list.")
+    with session(as_json) as service:
+        if run is None:
+            _print_kept(service.kept_runs(), as_json)
+            return
+        with progress_bar(service):
+            kept = service.keep(run)
+        if as_json:
+            print_json(wire.kept_run(kept))
+        else:
+            pinned = f", and pinned commit {kept.pinned[:10]}" if kept.pinned else ""
+            say(("Kept ", "bold green"), f"{_name(kept)} in {size(kept.size)}{pinned}.")
+
+
+def _print_kept(runs: list[KeptRun], as_json: bool) -> None:
+    if as_json:
+        print_json({"runs": [wire.kept_run(run) for run in runs]})
+        return
+    if not runs:
+        note("No runs are kept. `runside keep RUN` keeps one.", "")
+        return
+    originals = [("gone", "yellow") if run.original_gone else ("there", "") for run in runs]
+    print_table(
+        [
+            Column("Key", [(run.key, "blue") for run in runs]),
+            Column("Size", [size(run.size) for run in runs]),
+            Column("Kept", [ago(run.kept_at) for run in runs], need=2),
+            Column("Original", originals, need=1),
+            Column("Pinned", [(run.pinned or "")[:10] for run in runs], need=3),
+            Column("Title", [run.title or run.id for run in runs]),
+        ]
+    )
+    note(f"{counted(len(runs), 'run')} in {size(sum(run.size for run in runs))}.")
+
+
+@click.command()
+@run_argument()
+@click.option("-y", "--yes", is_flag=True, help="Do not ask, even if it is the last copy.")
+@json_option
+def forget(run: str, yes: bool, as_json: bool) -> None:
+    """Delete runside's copy of a kept run, and unpin its commit."""
+    with session(as_json) as service:
+        if not yes:
+            _confirm_last_copy(service, run)
+        kept = service.forget(run)
+        if as_json:
+            print_json(wire.kept_run(kept))
+        else:
+            say(("Forgot ", "bold"), f"{_name(kept)}, which frees {size(kept.size)}.")
+
+
+def _confirm_last_copy(service: "Service", run: str) -> None:
+    last_copies = {kept.key: kept for kept in service.kept_runs() if kept.original_gone}
+    if last_copies and (
+        kept := last_copies.get(run) or last_copies.get(service.get_run(run).run.key)
+    ):
+        note(f"Its CLI has deleted {_name(kept)}, so this is the last copy.", "yellow")
+        confirm("Delete it all the same")
+
+
+def _name(kept: KeptRun) -> str:
+    return f"“{kept.title}”" if kept.title else kept.id

@@ -1,0 +1,104 @@
+"""`runside list`."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PureWindowsPath
+from typing import TYPE_CHECKING
+
+import click
+
+from runside.cli.options import filter_options, json_option, limit_option
+from runside.cli.output import STYLES, Piece, note, print_json
+from runside.cli.session import finish_indexing, session
+from runside.cli.table import Column, print_table
+from runside.model.results import Filter, RunPage, RunView
+from runside.render import summary, wire
+from runside.render.words import ago, counted
+
+if TYPE_CHECKING:
+    from runside.service import Service
+
+_PAGE = 1000
+_PATIENCE = 3.0
+
+
+@click.command("list")
+@click.argument("query", required=False)
+@filter_options
+@click.option("--flat", is_flag=True, help="Sessions and helpers too.")
+@limit_option(30)
+@json_option
+def list_runs(query: str | None, only: Filter, flat: bool, limit: int, as_json: bool) -> None:
+    """List runs, the most recently updated first.
+
+    QUERY is part of a title, ID or branch.
+    """
+    only = replace(only, query=query, flat=flat)
+    with session(as_json) as service:
+        # A person would rather see the list now. A script would rather have it complete.
+        finish_indexing(service, _PATIENCE if sys.stdout.isatty() and not as_json else None)
+        page = _gather(service, only, limit or sys.maxsize)
+        if as_json:
+            print_json(wire.run_page(page))
+            return
+        if page.runs:
+            print_runs(service, page.runs, projects=only.scope == "all")
+        else:
+            _explain_emptiness(service, only)
+        if page.total > len(page.runs):
+            note(f"{len(page.runs):,} of {page.total:,} runs. `-n 0` shows all.")
+        if page.indexing:
+            note("Indexing is unfinished, and carries on with the next command.")
+
+
+def _gather(service: "Service", only: Filter, limit: int) -> RunPage:
+    runs: list[RunView] = []
+    while True:
+        page = service.list_runs(only, len(runs), min(limit - len(runs), _PAGE))
+        runs += page.runs
+        if not page.runs or len(runs) >= min(limit, page.total):
+            return replace(page, runs=runs)
+
+
+def print_runs(service: "Service", views: Sequence[RunView], *, projects: bool = False) -> None:
+    print_table(
+        [
+            Column("ID", [(service.short_name(view.run), "blue") for view in views]),
+            Column("Updated", [ago(view.updated_at) for view in views], need=2),
+            Column("Agent", [view.run.agent or view.run.source for view in views], 4, most=14),
+            Column("Status", [(view.status, STYLES.get(view.status, "")) for view in views], 6),
+            Column("Resume", [_resume(view) for view in views], need=1),
+            Column("Project", [_project(view) if projects else "" for view in views], 3, most=16),
+            Column("Branch", [summary.discreet(view.branch or "") for view in views], 5, most=22),
+            Column("Children", [str(view.children or "") for view in views], need=7),
+            Column("Title", [summary.title(view) for view in views]),
+        ]
+    )
+
+
+def _resume(view: RunView) -> Piece:
+    return (view.verdict.state, STYLES[view.verdict.state]) if view.verdict else ("…", "dim")
+
+
+def _project(view: RunView) -> str:
+    # These rules take either separator, and the store may come from any system.
+    return PureWindowsPath(view.repo or view.run.cwd or "").name
+
+
+def _explain_emptiness(service: "Service", only: Filter) -> None:
+    if everywhere := service.list_runs(Filter(scope="all"), limit=1).total:
+        if only == Filter():
+            note(
+                f"No runs in this project. `runside --all` lists {counted(everywhere, 'run')}.", ""
+            )
+        else:
+            note("No run matches." + ("" if only.scope == "all" else " Try --all."), "")
+        return
+    sources = service.status().sources
+    note("No runs were found. runside looked in:", "")
+    widest = max((len(source.name) for source in sources), default=0)
+    for source in sources:
+        places = ", ".join(source.roots) or "this project"
+        note(f"{source.name:{widest}}  {places}", "", indent=2)
+    note("`runside doctor` names what could not be read, and the settings file that adds places.")

@@ -1,0 +1,105 @@
+"""Arguments and options that several commands share."""
+
+import re
+import time
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from functools import wraps
+from typing import Any, get_args
+
+import click
+from click.shell_completion import CompletionItem
+
+from runside import sources
+from runside.cli.session import start_service
+from runside.model.results import Filter
+from runside.model.run import Status
+from runside.model.verdict import State
+from runside.render import summary
+
+_Command = Callable[..., None]
+_UNITS = {"m": 60, "min": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
+_DAYS_AGO = {"today": 0, "yesterday": 1}
+
+
+def _complete_run(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
+    only = Filter(scope="all", flat=True, query=typed) if typed else Filter()
+    with start_service() as service:
+        service.wait_listed()
+        views = service.list_runs(only, limit=50).runs
+    # A shell puts what it is given on the command line unquoted.
+    names = {"latest": "The newest run here"} | {
+        view.run.id: summary.title(view) for view in views if re.fullmatch(r"[\w.-]+", view.run.id)
+    }
+    return [CompletionItem(name, help=names[name]) for name in names if name.startswith(typed)]
+
+
+def run_argument(**settings: Any) -> Callable[[_Command], _Command]:
+    return click.argument("run", shell_complete=_complete_run, **settings)
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def limit_option(default: int) -> Callable[[_Command], _Command]:
+    return click.option(
+        *("-n", "--limit"),
+        type=click.IntRange(min=0),
+        default=default,
+        metavar="N",
+        help=f"Show at most N, or all with 0. The default is {default}.",
+    )
+
+
+def _time(ctx: click.Context, option: click.Parameter, text: str | None) -> float | None:
+    """Read an age, a day or a time. `--until` takes in the whole of a day."""
+    if text is None:
+        return None
+    if age := re.fullmatch(r"(\d{1,9}) ?(min|[mhdw])", text):
+        return time.time() - int(age[1]) * _UNITS[age[2]]
+    if text in _DAYS_AGO:
+        text = str(date.today() - timedelta(_DAYS_AGO[text]))
+    whole_day = option.name == "until" and len(text) <= len("2026-01-31")
+    try:
+        return (datetime.fromisoformat(text) + timedelta(days=whole_day)).timestamp()
+    except (ValueError, OverflowError, OSError):
+        raise click.BadParameter("use 30m, 6h, 2d, 1w, today, yesterday or an ISO date.") from None
+
+
+def _choices(flag: str, name: str, allowed: tuple[str, ...]) -> Callable[[_Command], _Command]:
+    return click.option(
+        flag,
+        name,
+        type=click.Choice(allowed),
+        multiple=True,
+        metavar="NAME",
+        help=f"Only these; repeat it for more: {', '.join(allowed)}.",
+    )
+
+
+_FILTERS = (
+    click.option("-a", "--all", "everywhere", is_flag=True, help="Every project, not only this."),
+    _choices("--source", "sources", sources.NAMES),
+    _choices("--status", "status", get_args(Status)),
+    _choices("--resume", "resume", get_args(State)),
+    click.option("--since", callback=_time, metavar="WHEN", help="From 6h, 2d, today or a date."),
+    click.option("--until", callback=_time, metavar="WHEN", help="Up to such a time."),
+    click.option(
+        "--parent", metavar="RUN", shell_complete=_complete_run, help="Only its children."
+    ),
+)
+
+
+def filter_options(command: _Command) -> _Command:
+    """Add the options that choose runs, which the command gets as one Filter called `only`."""
+
+    @wraps(command)
+    def with_filter(everywhere: bool, **options: Any) -> None:
+        names = ("sources", "status", "resume", "since", "until", "parent")
+        chosen = {name: options.pop(name) for name in names}
+        command(only=Filter(scope="all" if everywhere else "workspace", **chosen), **options)
+
+    decorated: _Command = with_filter
+    for option in reversed(_FILTERS):
+        decorated = option(decorated)
+    return decorated

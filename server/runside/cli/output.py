@@ -1,0 +1,119 @@
+"""The two output streams. All that reaches them is made printable here, and none is markup."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
+
+from runside.model.results import Progress
+from runside.model.run import Status
+from runside.model.verdict import State
+from runside.render.words import json_text, printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+    from runside.service import Service
+
+Piece = str | tuple[str, str]
+"""A text, or a text and its style."""
+
+STYLES: dict[State | Status, str] = {
+    "ready": "green",
+    "restorable": "cyan",
+    "working": "yellow",
+    "owned": "magenta",
+    "blocked": "red",
+    "running": "yellow",
+    "failed": "red",
+    "unknown": "dim",
+}
+
+
+@cache
+def _console(stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def width() -> int | None:
+    """Return the columns to fit. In a pipe nothing is cut or wrapped, unless COLUMNS says so."""
+    return _console().width if sys.stdout.isatty() or "COLUMNS" in os.environ else None
+
+
+def text(*pieces: Piece) -> "Text":
+    from rich.text import Text
+
+    styled = ((piece, "") if isinstance(piece, str) else piece for piece in pieces)
+    return Text.assemble(*((printable(words), style) for words, style in styled), tab_size=4)
+
+
+def say(*pieces: Piece, lead: Piece = "", hang: Piece | None = None) -> None:
+    """Print wrapped text after `lead`. Further lines start with `hang`, else line up with it."""
+    first = text(lead)
+    rest = text(" " * first.cell_len if hang is None else hang)
+    body, room = text(*pieces), width()
+    if room is None:
+        lines = body.split(allow_blank=True)
+    else:
+        lines = body.wrap(_console(), max(room - first.cell_len, 10))
+    print_lines((rest if number else first) + line for number, line in enumerate(lines))
+
+
+def print_lines(lines: Iterable["Text"]) -> None:
+    joined = text()
+    for line in lines:
+        line.rstrip()
+        joined.append_text(line).append("\n")
+    # Written here, since Rich answers a closed pipe with an exit code of its own.
+    print(_coloured(joined, _console()), end="", flush=True)
+
+
+def note(message: str, style: str = "dim", *, indent: int = 0) -> None:
+    """Tell the person something that is no part of the command's output."""
+    line = text(" " * indent, (message, style))
+    print(_coloured(line, _console(stderr=True)), file=sys.stderr, flush=True)
+
+
+def _coloured(styled: "Text", console: "Console") -> str:
+    if not console.is_terminal:
+        return styled.plain
+    with console.capture() as captured:
+        console.print(styled, end="", soft_wrap=True)
+    return captured.get()
+
+
+def print_json(value: object, *, indent: bool = True) -> None:
+    print_utf8(json_text(value, indent=indent) + "\n")
+
+
+def print_utf8(document: str) -> None:
+    """Print a document whose encoding is its format's, not the locale's."""
+    data = memoryview(document.encode())
+    while data:  # When Python is unbuffered, one write may take only a part.
+        data = data[sys.stdout.buffer.write(data) :]
+    sys.stdout.buffer.flush()
+
+
+@contextmanager
+def progress_bar(service: "Service") -> Iterator[None]:
+    """Show how indexing goes for as long as the block waits, if a person is watching."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich import progress
+
+    columns = ("Indexing", progress.BarColumn(), progress.MofNCompleteColumn())
+    bar = progress.Progress(*columns, console=_console(stderr=True), transient=True)
+    task = bar.add_task("", visible=False)
+
+    def advance(now: Progress) -> None:
+        bar.update(task, completed=now.done, total=now.total, visible=now.done < now.total)
+
+    service.on_progress = advance
+    with bar:
+        yield

@@ -1,0 +1,141 @@
+"""`runside show`."""
+
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from threading import Event
+from typing import TYPE_CHECKING
+
+import click
+
+from runside.cli.listing import print_runs
+from runside.cli.options import json_option, run_argument
+from runside.cli.output import note, print_json, progress_bar, say
+from runside.cli.session import session
+from runside.cli.transcript import print_entry, print_header, print_result
+from runside.model.entry import Entry
+from runside.model.results import EntryView, Filter, RunView, TranscriptPage
+from runside.render import summary, wire
+
+if TYPE_CHECKING:
+    from runside.service import Service
+
+_PAGE = 200
+_JSON_CHARS = 4000
+_FOLLOW_TAIL = 10
+_WATCHED = 100
+"""How many of the last entries are looked at again when a followed run changes."""
+
+_Open = Callable[..., TranscriptPage]
+_COUNT = click.IntRange(min=0)
+
+
+@click.command()
+@run_argument(default="latest")
+@click.option("--from", "start", type=_COUNT, metavar="N", help="Start at entry #N.")
+@click.option("--tail", type=_COUNT, metavar="N", help="Start N entries before the end.")
+@click.option(
+    "-n", "--limit", type=click.IntRange(min=1), metavar="N", help="Stop after N entries."
+)
+@click.option("-f", "--follow", is_flag=True, help="Go on printing entries as they come.")
+@click.option("--full", is_flag=True, help="Cut nothing short.")
+@json_option
+def show(
+    run: str,
+    start: int | None,
+    tail: int | None,
+    limit: int | None,
+    follow: bool,
+    full: bool,
+    as_json: bool,
+) -> None:
+    """Print a run's transcript. The default RUN is the latest."""
+    if start is not None and tail is not None:
+        raise click.UsageError("Give --from or --tail, not both.")
+    if follow and limit:
+        raise click.UsageError("Give --follow or --limit, not both.")
+    if follow and start is None and tail is None:
+        tail = _FOLLOW_TAIL
+    with session(as_json, watch=follow) as service:
+        with progress_bar(service):
+            view = service.get_run(run)
+        max_chars = _JSON_CHARS if as_json and not full else sys.maxsize
+        open_page = partial(service.open_transcript, view.run.key, max_chars=max_chars)
+        head = open_page(limit=1)
+        start = (start or 0) if tail is None else max(head.total - tail, 0)
+        entries = _entries(open_page, start, limit or sys.maxsize)
+        if as_json and not follow:
+            print_json(wire.transcript_page(replace(head, run=view, entries=list(entries))))
+            return
+        if not as_json:
+            _print_top(service, view)
+        for problem in head.problems:
+            note(summary.problem_text(problem), "yellow")
+        if follow:
+            _follow(service, open_page, start, _print_json_line if as_json else _Printer(full))
+        for entry in entries:
+            print_entry(entry, full=full)
+
+
+def _entries(open_page: _Open, start: int, limit: int = sys.maxsize) -> Iterator[EntryView]:
+    while limit and (entries := open_page(offset=start, limit=min(limit, _PAGE)).entries):
+        yield from entries
+        start, limit = start + len(entries), limit - len(entries)
+
+
+def _print_top(service: "Service", view: RunView) -> None:
+    print_header(view)
+    if view.children:
+        say()
+        print_runs(service, service.list_runs(Filter(scope="all", parent=view.run.key)).runs)
+
+
+def _follow(
+    service: "Service",
+    open_page: _Open,
+    start: int,
+    emit: Callable[[EntryView, Entry | None], None],
+) -> None:
+    """Emit each entry that is new or differs, with what stood there before, until interrupted."""
+    changed = Event()
+    service.on_change = lambda _: changed.set()
+    seen: dict[int, Entry] = {}
+    while True:
+        changed.clear()
+        total = open_page(limit=1).total
+        if total < max(seen, default=start - 1) + 1:
+            note(f"The transcript was cut back to {total} entries.", "yellow")
+            seen = {index: entry for index, entry in seen.items() if index < total}
+            start = min(start, max(total - 1, 0))
+        for view in _entries(open_page, min(seen, default=start)):
+            # A copy, without where it lies: that changes when a file is merely rewritten.
+            tool = view.entry.tool and replace(view.entry.tool)
+            entry = replace(view.entry, tool=tool, spans=(), part=None)
+            if entry != seen.get(view.index):
+                emit(view, seen.get(view.index))
+            seen[view.index] = entry
+            seen.pop(view.index - _WATCHED, None)
+        while not changed.wait(1):  # On Windows, Ctrl+C cannot end a wait that has no timeout.
+            pass
+
+
+def _print_json_line(view: EntryView, _: Entry | None) -> None:
+    print_json(wire.entry(view), indent=False)
+
+
+class _Printer:
+    """Prints a result under its call if that is the last thing on screen, else the whole entry."""
+
+    def __init__(self, full: bool) -> None:
+        self._full = full
+        self._last: int | None = None
+
+    def __call__(self, view: EntryView, before: Entry | None) -> None:
+        tool, call = view.entry.tool, before and before.tool
+        answered = tool and call and call.output is None and call.input == tool.input
+        if tool and answered and not tool.failed and view.index == self._last:
+            print_result(tool, full=self._full)
+        else:
+            print_entry(view, full=self._full)
+        self._last = view.index

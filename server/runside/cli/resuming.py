@@ -1,0 +1,146 @@
+"""`runside check`, `runside resume` and `runside restore`."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from runside.cli.exits import BY_STATE, Exit
+from runside.cli.options import json_option, run_argument
+from runside.cli.output import STYLES, note, print_json, progress_bar, say
+from runside.cli.questions import choose_fork, choose_offer, confirm, only_forks
+from runside.cli.session import session
+from runside.model.errors import RefusedError
+from runside.model.verdict import Caution, Prepared, Verdict
+from runside.render import summary, wire
+from runside.render.words import printable
+from runside.system.host import Host
+from runside.system.launch import become, shell_line
+
+if TYPE_CHECKING:
+    from runside.service import Service
+
+_accept_option = click.option(
+    "--accept", metavar="OFFER", help="Take a way out that `runside check` offers."
+)
+
+
+@click.command()
+@run_argument(default="latest")
+@json_option
+def check(run: str, as_json: bool) -> None:
+    """Say whether a run can carry on, and why. It changes nothing."""
+    with session(as_json) as service:
+        with progress_bar(service):
+            view = service.get_run(run)
+            verdict = service.check_resume(view.run.key)
+        if as_json:
+            print_json(wire.verdict(verdict))
+        else:
+            name = service.short_name(view.run)
+            say((name, "blue"), (f"  {summary.title(view)}", "bold"))
+            _print_verdict(verdict, name, service.host)
+    sys.exit(BY_STATE[verdict.state])
+
+
+def _print_verdict(verdict: Verdict, name: str, host: Host) -> None:
+    say((summary.standing(verdict), f"bold {STYLES[verdict.state]}"), f": {verdict.message}")
+    say()
+    widest = max((len(each.name) for each in verdict.checks), default=0)
+    for each in verdict.checks:
+        lead = (f"  ✓ {each.name:{widest}}  ", "green"), (f"  ✗ {each.name:{widest}}  ", "red")
+        say(each.detail, lead=lead[not each.ok])
+    for warning in verdict.warnings:
+        say(warning.message, lead=("  ! ", "bold yellow"))
+    ways = [
+        (offer.message, f"runside resume {name} --accept {offer.id}") for offer in verdict.offers
+    ]
+    if verdict.state == "ready" and verdict.command and verdict.cwd:
+        line = shell_line(verdict.command, verdict.cwd, verdict.env, host)
+        ways.append((f"`runside resume {name}` runs:", line))
+    elif verdict.state == "restorable":
+        ways.append(("Restore it and carry on:", f"runside resume {name}"))
+    elif only_forks(verdict):
+        ways.append(("Carry on in a copy of the conversation:", f"runside resume {name} --fork"))
+    for message, command in ways:
+        say()
+        say(message)
+        print(f"  {printable(command)}")  # Not wrapped, so that it can be copied.
+
+
+@click.command()
+@run_argument(default="latest")
+@click.option("--fork", is_flag=True, help="Carry on in a copy of the conversation.")
+@click.option("--print", "only_print", is_flag=True, help="Restore, but only print the command.")
+@_accept_option
+@click.option("-y", "--yes", is_flag=True, help="Launch in spite of warnings. It takes no offer.")
+@json_option
+def resume(
+    run: str, fork: bool, only_print: bool, accept: str | None, yes: bool, as_json: bool
+) -> None:
+    """Restore what is gone, then become the agent in its folder. The default RUN is the latest."""
+    ask = not (yes or only_print or as_json)
+    with session(as_json) as service:
+        key, verdict = _checked(service, run)
+        if not as_json:
+            fork = fork or choose_fork(verdict)
+            accept = accept or choose_offer(verdict)
+        # Warnings come before anything is restored, unless it is about to be refused anyway.
+        going = BY_STATE[verdict.state] == Exit.OK or accept or (fork and verdict.can_fork)
+        told = verdict.warnings if going else []
+        _warn(told, ask)
+        prepared = service.prepare_resume(key, fork=fork, accept=accept)
+        if prepared.restored:
+            note(f"Restored what it needs to resume in {prepared.cwd}.", "green")
+        _warn([warning for warning in prepared.warnings if warning not in told], ask)
+        if as_json:
+            print_json(wire.prepared(prepared))
+        elif only_print:
+            print(printable(shell_line(prepared.command, prepared.cwd, prepared.env, service.host)))
+        else:
+            _launch(service, prepared)
+
+
+def _launch(service: "Service", prepared: Prepared) -> None:
+    service.close()
+    try:
+        become(prepared.command, prepared.cwd, prepared.env, service.host)
+    except OSError as error:
+        message = f"{prepared.command[0]} cannot be started in {prepared.cwd}: {error.strerror}."
+        raise RefusedError("io-failed", message) from None
+
+
+@click.command()
+@run_argument()
+@_accept_option
+@json_option
+def restore(run: str, accept: str | None, as_json: bool) -> None:
+    """Put back a run's worktree or kept transcript, and launch nothing."""
+    with session(as_json) as service:
+        key, verdict = _checked(service, run)
+        if not as_json:
+            accept = accept or choose_offer(verdict)
+        prepared = service.prepare_resume(key, accept=accept)
+        _warn(prepared.warnings, ask=False)
+        if as_json:
+            print_json(wire.prepared(prepared))
+            return
+        done = "Restored." if prepared.restored else "Nothing needed restoring."
+        say((done, "bold green"), " To carry on:")
+        line = shell_line(prepared.command, prepared.cwd, prepared.env, service.host)
+        print(f"  {printable(line)}")
+
+
+def _checked(service: "Service", run: str) -> tuple[str, Verdict]:
+    """Settle on a key first: `latest` may be another run by the time that a person has answered."""
+    with progress_bar(service):
+        key = service.get_run(run).run.key
+        return key, service.check_resume(key)
+
+
+def _warn(warnings: Sequence[Caution], ask: bool) -> None:
+    for warning in warnings:
+        note(f"Warning: {warning.message}", "yellow")
+    if ask and any(warning.confirm for warning in warnings):
+        confirm("Launch it all the same")

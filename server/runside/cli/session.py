@@ -1,0 +1,71 @@
+"""One command's use of the service: starting it, waiting for it, and reporting its refusals."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from threading import Event, Timer
+from typing import TYPE_CHECKING
+
+from runside.cli import exits
+from runside.cli.output import note, print_json, progress_bar
+from runside.cli.questions import only_forks
+from runside.model.errors import CancelledError, RefusedError
+from runside.render import summary, wire
+from runside.render.words import dotted
+
+if TYPE_CHECKING:
+    from runside.service import Service
+
+_CANDIDATES_SHOWN = 20
+
+
+def start_service(*, watch: bool = False) -> "Service":
+    from runside.service import Service
+
+    try:
+        workspace = [os.getcwd()]
+    except OSError:  # The shell may be standing in a worktree that was removed.
+        workspace = [folder] if os.path.isabs(folder := os.environ.get("PWD", "")) else []
+    return Service(workspace, watch=watch)
+
+
+@contextmanager
+def session(as_json: bool = False, *, watch: bool = False) -> Iterator["Service"]:
+    """Give a service that has listed every run. A refusal ends the program with its exit code."""
+    try:
+        with start_service(watch=watch) as service:
+            for problem in service.settings.problems:
+                note(summary.problem_text(problem), "yellow")
+            with progress_bar(service):
+                service.wait_listed()
+            yield service
+    except RefusedError as refusal:
+        _report(refusal)
+        if as_json:
+            print_json({"error": {"message": str(refusal), **wire.refusal(refusal)}})
+        sys.exit(exits.for_refusal(refusal))
+
+
+def finish_indexing(service: "Service", patience: float | None = None) -> None:
+    """Wait until everything is searchable, or for `patience` seconds."""
+    enough = Event()
+    if patience is not None:
+        timer = Timer(patience, enough.set)
+        timer.daemon = True
+        timer.start()
+    with progress_bar(service), suppress(CancelledError):
+        service.sync(enough)
+
+
+def _report(refusal: RefusedError) -> None:
+    note(f"runside: {refusal}", "red")
+    for run in (refusal.candidates or [])[:_CANDIDATES_SHOWN]:
+        note(f"{run.key}  {dotted(run.id, run.title, run.cwd)}", indent=2)
+    if refusal.reason == "exists":
+        note("To replace it, add --overwrite.")
+    if verdict := refusal.verdict:
+        for offer in verdict.offers:
+            note(f"--accept {offer.id}  {offer.message}", indent=2)
+        if only_forks(verdict):
+            note("`runside resume --fork` carries on in a copy of the conversation.")

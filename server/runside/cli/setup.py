@@ -1,0 +1,61 @@
+"""`runside doctor`, `runside completion` and `runside serve`."""
+
+import sys
+
+import click
+from click.shell_completion import shell_complete
+
+from runside.cli.exits import Exit
+from runside.cli.options import json_option
+from runside.cli.output import print_json, say
+from runside.cli.session import finish_indexing, session
+from runside.render import wire
+from runside.render.diagnosis import diagnosis_text
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Show where runside looks, what it found and what it could not read."""
+    with session(as_json) as service:
+        finish_indexing(service)
+        diagnosis = service.diagnose()
+    report = diagnosis.report
+    if as_json:
+        machine = {"git": diagnosis.git, "programs": diagnosis.programs}
+        own = {"version": diagnosis.version, "folders": diagnosis.folders}
+        print_json(wire.report(report) | machine | own)
+    else:
+        for line in diagnosis_text(diagnosis).splitlines():
+            words = line.lstrip()
+            say((words, _style(line)), lead=line.removesuffix(words))
+    troubled = report.problems or any(source.problems for source in report.sources)
+    sys.exit(Exit.NO if troubled else Exit.OK)
+
+
+def _style(line: str) -> str:
+    if not line.startswith(" "):
+        return "bold"
+    if line.lstrip().startswith("!"):
+        return "yellow"
+    return "dim" if line.startswith("    ") or line.endswith(("not found", "no runs")) else ""
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(ctx: click.Context, shell: str) -> None:
+    """Print a shell's completion script.
+
+    For bash, put this in ~/.bashrc: eval "$(runside completion bash)"
+    """
+    shell_complete(ctx.find_root().command, {}, "runside", "_RUNSIDE_COMPLETE", f"{shell}_source")
+
+
+@click.command()
+@click.option("--stdio", is_flag=True, expose_value=False, help="The default, which editors pass.")
+def serve() -> None:
+    """Speak the Language Server Protocol on standard input and output."""
+    from runside import lsp
+
+    lsp.serve()

@@ -1,0 +1,43 @@
+"""Handing the terminal to another program, or saying how to in this system's shell."""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from typing import NoReturn
+
+from runside.system.host import Host
+
+
+def become(command: Sequence[str], cwd: str, env: Mapping[str, str], host: Host) -> NoReturn:
+    """Replace this process with a command. Raises OSError if that cannot start."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    whole_env = {**host.env, **env, "PWD": cwd}
+    if host.windows:
+        # There, exec returns to the shell at once. So wait, and leave Ctrl+C to the program.
+        signal.signal(signal.SIGINT, lambda *_: None)
+        sys.exit(subprocess.call(command, cwd=cwd, env=whole_env))
+    os.chdir(cwd)
+    # Python ignores these two, and the program would inherit that.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    os.execvpe(command[0], list(command), whole_env)
+
+
+def shell_line(command: Sequence[str], cwd: str, env: Mapping[str, str], host: Host) -> str:
+    """Write a command for a POSIX shell, or on Windows for PowerShell."""
+    if host.windows:
+        steps = [f"Set-Location -LiteralPath {_quoted(cwd)} -ErrorAction Stop"]
+        steps += [f"$env:{name} = {_quoted(value)}" for name, value in env.items()]
+        return "; ".join([*steps, f"& {' '.join(map(_quoted, command))}"])
+    variables = "".join(f"{name}={shlex.quote(value)} " for name, value in env.items())
+    return f"cd {shlex.quote(cwd)} && {variables}{shlex.join(command)}"
+
+
+def _quoted(word: str) -> str:
+    # PowerShell also ends a string at a typographic quote.
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"

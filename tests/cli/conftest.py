@@ -1,0 +1,56 @@
+import os
+import pty
+import select
+import subprocess
+
+import pytest
+
+from tests.support.home import RUNSIDE
+
+
+@pytest.fixture
+def shop(home):
+    """A repository, on a machine that has both agents."""
+    home.install("claude", "codex")
+    return home.repository()
+
+
+@pytest.fixture
+def start(home):
+    """Start a command on a terminal of its own. Each is stopped after the test."""
+    terminals = []
+
+    def begin(*args, cwd=None):
+        terminals.append(Terminal([RUNSIDE, *args], cwd or home.path, home.env))
+        return terminals[-1]
+
+    yield begin
+    for terminal in terminals:
+        terminal.close()
+
+
+class Terminal:
+    def __init__(self, argv, cwd, env):
+        self.screen = b""
+        self._keyboard, far_end = pty.openpty()
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), far_end)
+        env = env | {"TERM": "xterm-256color", "COLUMNS": "100"}
+        self.process = subprocess.Popen(argv, cwd=cwd, env=env, **streams)
+        os.close(far_end)
+
+    def expect(self, text):
+        while text.encode() not in self.screen:
+            assert select.select([self._keyboard], [], [], 60)[0], self.screen
+            try:
+                self.screen += os.read(self._keyboard, 1 << 16)
+            except OSError:
+                pytest.fail(f"It ended without {text!r}: {self.screen!r}")
+
+    def answer(self, question, line):
+        self.expect(question)
+        os.write(self._keyboard, f"{line}\n".encode())
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+        os.close(self._keyboard)

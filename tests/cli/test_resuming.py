@@ -1,0 +1,113 @@
+import json
+import subprocess
+
+import pytest
+
+from tests.support import claude, codex
+
+AGENT = '#!/bin/sh\necho "agent in $(pwd) with $*"\nexit 42\n'
+
+
+@pytest.fixture
+def lost(home, shop):
+    """A Codex thread whose worktree has been removed, and an agent that says how it was started."""
+    home.write(home.bin / "codex", AGENT)
+    folder = home.worktree(shop, "src/it's gone", "feature")
+    commit = home.commit(folder, "Work")
+    thread = codex.Session(home, folder, branch="feature", commit=commit)
+    thread.prompt("Fix the cart").reply("Done.")
+    home.git(shop, "worktree", "remove", folder)
+    return thread
+
+
+def is_there(home):
+    return (home.path / "src/it's gone/README.md").exists()
+
+
+def test_check_gives_the_way_out_and_changes_nothing(home, shop, lost):
+    done = home.runside("check", lost.id, cwd=shop)
+    assert done.returncode == 0
+    assert "restorable (worktree-gone): " in done.stdout
+    assert done.stdout.endswith(f"  runside resume {lost.id[:8]}\n")
+    assert not is_there(home)
+
+
+def test_resume_restores_and_becomes_the_agent(home, shop, lost):
+    done = home.runside("resume", lost.id, "--yes", cwd=shop)
+    assert done.returncode == 42, done.stderr
+    assert done.stdout.startswith(f"agent in {lost.cwd} with resume ")
+    assert lost.id in done.stdout
+
+
+def test_the_printed_command_works_in_a_shell(home, shop, lost):
+    line = home.runside("resume", lost.id, "--print", cwd=shop).stdout
+    said = subprocess.run(["/bin/sh", "-c", line], env=home.env, capture_output=True, text=True)
+    assert said.stdout.startswith(f"agent in {lost.cwd} with resume ")
+
+
+def test_restore_launches_nothing(home, shop, lost):
+    done = home.runside("restore", lost.id, "--json", cwd=shop)
+    assert json.loads(done.stdout)["restored"]
+    assert is_there(home)
+    assert home.runside("restore", lost.id, cwd=shop).stdout.startswith("Nothing needed restoring.")
+
+
+def test_an_offer_needs_a_choice_that_yes_does_not_make(home, shop, lost):
+    home.runside("restore", lost.id, cwd=shop)
+    lost.archive()
+    refused = home.runside("resume", lost.id, "--yes", cwd=shop)
+    assert refused.returncode == 5
+    assert lost.path.exists()
+
+    checked = home.runside("check", lost.id, "--json", cwd=shop)
+    offer = json.loads(checked.stdout)["offers"][0]["id"]
+    assert checked.returncode == 5
+    assert f"--accept {offer}" in refused.stderr
+    assert home.runside("resume", lost.id, "-y", "--accept", offer, cwd=shop).returncode == 42
+
+
+def test_a_terminal_asks_which_offer_and_defaults_to_none(home, shop, start):
+    home.write(home.bin / "codex", AGENT)
+    thread = codex.Session(home, shop).prompt("Hi").reply("Done.").archive()
+    for answer, code in (("", 5), ("1", 42)):
+        terminal = start("resume", thread.id, "--yes", cwd=shop)
+        terminal.answer("Which", answer)
+        assert terminal.process.wait(60) == code
+
+
+def test_a_working_run_is_refused_but_can_be_forked(home, shop, start):
+    home.write(home.bin / "codex", AGENT)
+    thread = codex.Session(home, shop).prompt("Hi")
+    with home.locking(thread.lock):
+        refused = home.runside("resume", cwd=shop)
+        assert (refused.returncode, refused.stdout) == (4, "")
+        assert "--fork" in refused.stderr
+
+        terminal = start("resume", "--yes", cwd=shop)
+        terminal.answer("copy of the conversation?", "y")
+        terminal.expect(f"agent in {shop} with fork ")
+
+
+def test_a_warning_that_needs_confirming_stops_the_launch(home, shop, start):
+    home.write(home.bin / "codex", AGENT)
+    home.git(shop, "branch", "feature")
+    codex.Session(home, shop, branch="feature").prompt("Hi").reply("Done.")
+    refused = home.runside("resume", cwd=shop)
+    assert (refused.returncode, refused.stdout) == (6, "")
+    assert "--yes" in refused.stderr
+    for answer, code in (("", 6), ("y", 42)):
+        terminal = start("resume", cwd=shop)
+        terminal.answer("all the same?", answer)
+        assert terminal.process.wait(60) == code
+
+
+def test_a_kept_run_outlives_its_transcript_until_it_is_forgotten(home, shop):
+    session = claude.Session(home, shop).prompt("Worth keeping").reply("Done.")
+    assert home.runside("keep", session.id, cwd=shop).stdout.startswith("Kept “Worth keeping” in ")
+    session.path.unlink()
+    row = home.runside("keep", "--list", cwd=shop).stdout.splitlines()[1].split()
+    assert "gone" in row
+    assert home.runside("show", row[0], cwd=shop).stdout.endswith("  Done.\n")
+    assert home.runside("forget", session.id, cwd=shop).returncode == 6
+    assert home.runside("forget", session.id, "--yes", cwd=shop).returncode == 0
+    assert json.loads(home.runside("keep", "--list", "--json").stdout) == {"runs": []}
