@@ -1,0 +1,147 @@
+"""What each event of a Copilot session shows."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from runside.model.entry import Edit, Entry, EntryKind, Tool
+from runside.sources.shared import edits
+from runside.sources.shared.tools import decode_arguments, tool_call
+from runside.sources.shared.values import Json, dig, iso_time, name, table, tables, text
+from runside.system.paths import join
+
+_FILE_HEADER = re.compile(r"^diff --git ", re.MULTILINE)
+_IMAGE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+
+
+def entries(event: Json) -> list[Entry]:
+    """Return an event's entries. Its calls come last, in the order of `calls`."""
+    kind, data = text(event.get("type")), table(event.get("data"))
+    found = _READERS[kind](data, _is_helpers(event)) if kind in _READERS else []
+    found += [_call(event, call) for call in calls(event)]
+    for entry in found:
+        entry.time = iso_time(event.get("timestamp"))
+    return found
+
+
+def calls(event: Json) -> list[Json]:
+    kind, data = event.get("type"), table(event.get("data"))
+    if kind == "assistant.message":
+        return tables(data.get("toolRequests"))
+    return [data] if kind in ("tool.execution_start", "tool.user_requested") else []
+
+
+def call_entry(asked: Json, number: int, answered: Json | None, cwd: str | None) -> Entry:
+    """Return one of an event's calls, together with its result once that has come."""
+    call = calls(asked)[number]
+    entry = _call(asked, call)
+    entry.time = iso_time(asked.get("timestamp"))
+    if answered is None:
+        return entry
+    result = table(answered.get("data"))
+    if entry.tool is None:
+        entry.text = f"{entry.text}\n\n{_output(result)}".rstrip()
+    else:
+        _complete(entry.tool, decode_arguments(call.get("arguments")), result, cwd)
+    return entry
+
+
+def _call(event: Json, call: Json) -> Entry:
+    tool_name = text(call.get("name") or call.get("toolName"))
+    tool = tool_call(tool_name, decode_arguments(call.get("arguments")))
+    if event.get("type") == "tool.user_requested":
+        return Entry("notice", f"The user ran: {tool.input}")
+    return Entry("tool", tool=tool)
+
+
+def _output(result: Json) -> str:
+    return text(dig(result, "result", "content")) or text(dig(result, "error", "message"))
+
+
+def _complete(tool: Tool, arguments: Any, result: Json, cwd: str | None) -> None:
+    tool.output = _output(result)
+    tool.failed = result.get("success") is False or bool(dig(result, "shellExecution", "exitCode"))
+    if result.get("success") is not False:
+        asked = _asked_edits(arguments, cwd) if tool.category == "edit" else ()
+        tool.edits = _edits(asked, result, cwd)
+
+
+def _asked_edits(arguments: Any, cwd: str | None) -> tuple[Edit, ...]:
+    fields = table(arguments)
+    if patch := text(fields.get("input") or fields.get("patch") or arguments):
+        return edits.patch_edits(patch, cwd)
+    path = name(fields.get("path"))
+    if path is None or fields.get("command") == "view":
+        return ()
+    if "file_text" in fields:
+        return (Edit(join(cwd, path), edits.written(text(fields["file_text"]))),)
+    diff = edits.replaced(text(fields.get("old_str")), text(fields.get("new_str")))
+    return (Edit(join(cwd, path), diff),)
+
+
+def _edits(asked: tuple[Edit, ...], result: Json, cwd: str | None) -> tuple[Edit, ...]:
+    """Prefer the files and diffs that the result records, which have whole lines."""
+    diffs = {edit.path: edit.diff for edit in asked}
+    recorded = [name(edit.get("path")) for edit in tables(result.get("fileEdits"))]
+    paths = [join(cwd, path) for path in recorded if path] or list(diffs)
+    sections = _FILE_HEADER.split(text(dig(result, "result", "detailedContent"))) if paths else []
+    for section in sections:
+        header = section.partition("\n")[0].rstrip()
+        for path in paths:
+            named = len(paths) == 1 or header.endswith(f" b/{path.lstrip('/')}")
+            if named and "@@" in section:
+                diffs[path] = edits.hunks(section)
+    return tuple(Edit(path, diffs.get(path, "")) for path in paths)
+
+
+def _is_helpers(event: Json) -> bool:
+    return bool(event.get("agentId") or dig(event, "data", "parentToolCallId"))
+
+
+def _said(kind: EntryKind, *paragraphs: Any) -> list[Entry]:
+    words = "\n\n".join(filter(None, map(text, paragraphs)))
+    return [Entry(kind, words)] if words.strip() else []
+
+
+def _user(data: Json, to_helper: bool) -> list[Entry]:
+    # What one agent tells another is a helper's prompt, but nobody typed it to the main agent.
+    injectors = ("skill-",) if to_helper else ("skill-", "agent-")
+    injected = text(data.get("source")).startswith(injectors) or data.get("isAutopilotContinuation")
+    images = filter(None, map(_image, tables(data.get("attachments"))))
+    return _said("notice" if injected else "prompt", data.get("content"), "\n".join(images))
+
+
+def _image(attachment: Json) -> str | None:
+    label = text(attachment.get("displayName") or attachment.get("path"))
+    pictured = text(attachment.get("mimeType")).startswith("image/")
+    if not pictured and not label.lower().endswith(_IMAGE_ENDINGS):
+        return None
+    return f"[image: {label}]" if label else "[image]"
+
+
+def _assistant(data: Json, _: bool) -> list[Entry]:
+    return _said("thinking", data.get("reasoningText")) + _said("reply", data.get("content"))
+
+
+def _compaction(data: Json, _: bool) -> list[Entry]:
+    if data.get("success") is False:
+        return _said("notice", "A compaction failed.", data.get("error"))
+    return _said("notice", "The conversation was compacted.", data.get("summaryContent"))
+
+
+def _moved(data: Json, _: bool) -> list[Entry]:
+    branch = f" on {data['branch']}" if name(data.get("branch")) else ""
+    return _said("notice", f"The session is now in {text(data.get('cwd'))}{branch}.")
+
+
+_READERS: dict[str, Callable[[Json, bool], list[Entry]]] = {
+    "user.message": _user,
+    "assistant.message": _assistant,
+    "assistant.reasoning": lambda data, _: _said("thinking", data.get("content")),
+    "session.compaction_complete": _compaction,
+    "session.context_changed": _moved,
+    "session.info": lambda data, _: _said("notice", data.get("message")),
+    "session.error": lambda data, _: _said("notice", "The turn failed.", data.get("message")),
+    "subagent.failed": lambda data, _: _said("notice", "The subagent failed.", data.get("error")),
+    "abort": lambda data, _: _said("notice", "The turn was cancelled."),
+}

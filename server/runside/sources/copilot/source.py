@@ -1,0 +1,138 @@
+"""Where Copilot CLI keeps sessions, and how it resumes one."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from runside.model.entry import Entry
+from runside.model.repository import Surroundings
+from runside.model.run import Problem, Run, Store
+from runside.model.verdict import Caution, Launch, Needs, Refusal
+from runside.sources.base import Unit, file_unit, is_safe_id, list_folder
+from runside.sources.copilot.entries import call_entry, entries
+from runside.sources.copilot.fold import Session
+from runside.sources.copilot.workspace import WORKSPACE
+from runside.sources.log import LogSource
+from runside.sources.reading import problem
+from runside.sources.shared.launching import store_variable
+from runside.sources.shared.values import Json
+from runside.system.host import Host
+from runside.system.probe import Probe
+
+_HOME = "COPILOT_HOME"
+_EVENTS = "events.jsonl"
+_IN_USE = re.compile(r"inuse\.([0-9]{1,10})\.(?:lock|hold)")
+_SIDE_FOLDERS = ("checkpoints", "rewind-file-snapshots")
+
+
+class Copilot(LogSource):
+    name = "copilot"
+    programs = ("copilot",)
+
+    def roots(self, host: Host) -> list[Path]:
+        return [host.folder(_HOME, ".copilot")]
+
+    def watched(self, store: Store) -> list[str]:
+        return [os.path.join(store.path, "session-state")]
+
+    def discover(self, store: Store, surroundings: Surroundings) -> Iterator[Unit | Problem]:
+        problems: list[Problem] = []
+        units: dict[str, Unit] = {}
+        for entry in list_folder(os.path.join(store.path, "session-state"), problems):
+            if entry.name.endswith(".jsonl"):
+                flat = file_unit(store, entry.name.removesuffix(".jsonl"), entry.path)
+                units.setdefault(flat.name, flat)
+            elif unit := _folder_unit(store, entry, problems):
+                units[unit.name] = unit
+        yield from units.values()
+        yield from problems
+        oldest = os.path.join(store.path, "history-session-state")
+        names = [entry.name for entry in list_folder(oldest, [])]
+        if any(name.startswith("session_") and name.split("_")[1] not in units for name in names):
+            yield Problem(
+                oldest, "These sessions are in Copilot's first layout, which is not read."
+            )
+
+    def fold(self, unit: Unit) -> Session:
+        return Session(unit)
+
+    def rebuild(self, unit: Unit, records: list[Json], part: Any) -> Entry:
+        if type(part) is int:
+            return entries(records[0])[part]
+        number, cwd, child = part
+        entry = call_entry(records[0], number, records[1] if len(records) > 1 else None, cwd)
+        entry.child = child
+        return entry
+
+    def needs(self, run: Run, probe: Probe) -> Needs:
+        needs, folder = Needs(), _folder(run)
+        unfinished = run.status == "interrupted" and run.facts["turn_open"]
+        if folder:
+            needs.live, needs.live_is_guess = probe.once(_holder, folder, probe)
+        else:
+            needs.live_is_guess = True
+            if unfinished and probe.recent(run.updated_at):
+                needs.live = "a copilot turn that was written to moments ago"
+        if needs.live and unfinished:
+            needs.status = "running"
+        if not os.path.isfile(run.path):
+            needs.missing = run.path
+        if not is_safe_id(run.id):
+            needs.refusal = Refusal("corrupt", f"{run.path} is not named after a session ID.")
+            return needs
+        env = store_variable(probe, run.store.path, _HOME, ".copilot")
+        needs.launch = Launch(self.name, (f"--resume={run.id}",), env)
+        needs.elsewhere = Launch(self.name, (f"--resume={run.id}", "-C", "{folder}"), env)
+        if folder is None or run.facts["newer"]:
+            layout = "a newer" if folder else "an old"
+            message = f"It is in {layout} format, which the installed copilot may not read."
+            needs.cautions.append(Caution("version-dependent", message))
+        return needs
+
+    def files(self, run: Run) -> list[str]:
+        folder = _folder(run)
+        if folder is None:
+            return [run.path]
+        beside = [os.path.join(folder, WORKSPACE)]
+        for side in _SIDE_FOLDERS:
+            for inner, _, names in os.walk(os.path.join(folder, side)):
+                beside += (os.path.join(inner, name) for name in names)
+        return [run.path, *sorted(filter(os.path.isfile, beside))]
+
+
+def _folder_unit(store: Store, folder: os.DirEntry[str], problems: list[Problem]) -> Unit | None:
+    events, workspace = (os.path.join(folder.path, name) for name in (_EVENTS, WORKSPACE))
+    try:
+        os.lstat(events)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        problems.append(problem(folder.path, error))
+        return None
+    side = file_unit(store, folder.name, workspace)
+    return file_unit(store, folder.name, events, {"workspace": side.stamp} if side.size else None)
+
+
+def _folder(run: Run) -> str | None:
+    """Return the session's own folder, which the old flat layout lacks."""
+    folder, name = os.path.split(run.path)
+    return folder if name == _EVENTS else None
+
+
+def _holder(folder: str, probe: Probe) -> tuple[str | None, bool]:
+    """Return what has a session open, and whether that is a guess. A kill leaves its files."""
+    marks = (_IN_USE.fullmatch(entry.name) for entry in list_folder(folder, []))
+    unsure = []
+    for pid in sorted({mark[1] for mark in marks if mark}):
+        hold = os.path.join(folder, f"inuse.{pid}.hold")
+        locked = probe.locked(hold) if os.path.exists(hold) else None
+        if locked:
+            return f"process {pid}", False
+        if locked is None:
+            unsure.append(int(pid))
+    for process in filter(None, map(probe.process, unsure)):
+        if any("copilot" in word.lower() for word in (process.name, *process.argv[:2])):
+            return f"process {process.pid}", True
+    return None, bool(unsure)

@@ -1,0 +1,165 @@
+"""What each message of a Gemini session shows."""
+
+import re
+from typing import Any, NamedTuple
+
+from runside.model.entry import Edit, Entry, EntryKind, Span, Tool
+from runside.model.run import Status
+from runside.sources.base import Unit
+from runside.sources.shared import edits, jsonl
+from runside.sources.shared.documents import read_json
+from runside.sources.shared.tools import as_text, tool_call
+from runside.sources.shared.values import Json, dig, iso_time, items, name, table, tables, text
+from runside.system.paths import join
+
+_ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
+_WRAPPER = re.compile(r"\A<untrusted_context>\n|\n</untrusted_context>\Z")
+_EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]\d*$", re.MULTILINE)
+_TRAILER_LENGTH = 200
+
+
+class Address(NamedTuple):
+    """Where a message lies: it is the record at `span`, or one of those that the record lists."""
+
+    span: Span
+    number: int | None = None
+
+
+def record_at(path: str, span: Span) -> Json:
+    """Read a line again, or a whole file in the old layout."""
+    if path.endswith(".json"):
+        return table(read_json(path))
+    with jsonl.open_log(path) as file:
+        return jsonl.record_at(file, span[1], span[2])
+
+
+def message_in(record: Json, number: int | None) -> Json:
+    return record if number is None else table(listed(record)[number])
+
+
+def listed(record: Json) -> list[Any]:
+    return items(table(record.get("$set", record)).get("messages"))
+
+
+def entries(message: Json, unit: Unit, *, summary: bool = False) -> list[Entry]:
+    """Return a message's entries. Only what follows it tells that it is a compaction's summary."""
+    kind, words = message.get("type"), _words(message.get("content"))
+    if summary:
+        found = _said("notice", f"The conversation was compacted.\n\n{words}")
+    elif kind == "user":
+        found = _user(words, _words(message.get("displayContent")))
+    elif kind == "gemini":
+        found = _said("thinking", _thinking(message)) + _said("reply", words)
+        found += [_call(call, unit) for call in _calls(message)]
+    else:
+        found = _said("notice", words) if kind in ("info", "warning", "error") else []
+    for entry in found:
+        entry.time = iso_time(message.get("timestamp"))
+    return found
+
+
+def is_acknowledgement(message: Json) -> bool:
+    """Say whether this is the fixed answer that follows a compaction's summary."""
+    words = _words(message.get("content")) if message.get("type") == "gemini" else ""
+    return words.strip() == _ACKNOWLEDGEMENT
+
+
+def outcome(message: Json, shown: list[Entry]) -> Status | None:
+    """Return the session's status if this message is its last; None if it does not change that."""
+    kind = message.get("type")
+    if kind == "gemini":
+        calls = [(call.get("name"), call.get("status")) for call in _calls(message)]
+        if any(status == "cancelled" for _, status in calls):
+            return "cancelled"
+        answered = not calls and any(entry.kind == "reply" for entry in shown)
+        return "done" if answered or ("complete_task", "success") in calls else "interrupted"
+    if kind == "error":
+        return "failed"
+    if kind == "user":
+        return "interrupted" if any(entry.kind == "prompt" for entry in shown) else None
+    return "cancelled" if any(e.text.startswith("Request cancelled.") for e in shown) else None
+
+
+def _said(kind: EntryKind, words: str) -> list[Entry]:
+    return [Entry(kind, words)] if words.strip() else []
+
+
+def _user(words: str, typed: str) -> list[Entry]:
+    if words.lstrip().startswith("<session_context>"):
+        return []
+    if words.lstrip().startswith("<hook_context>"):
+        return _said("notice", words)
+    return _said("prompt", typed or words)
+
+
+def _words(content: Any) -> str:
+    if type(content) is str:
+        return content
+    parts = content if type(content) is list else [content]
+    # What a tool returned, such as an image, is not something that the user sent.
+    returned = any("functionResponse" in part for part in tables(parts))
+    pieces = (_part(part, attachments=not returned) for part in parts)
+    return "\n".join(filter(None, pieces))
+
+
+def _part(part: Any, *, attachments: bool) -> str:
+    if type(part) is not dict:
+        return text(part)
+    if data := table(part.get("inlineData") or part.get("fileData")):
+        media = text(data.get("mimeType")) or "image"
+        label = "[image]" if media.startswith("image") else f"[file: {media}]"
+        return label if attachments else ""
+    return "" if part.get("thought") else text(part.get("text"))
+
+
+def _thinking(message: Json) -> str:
+    thoughts = [
+        "\n".join(filter(None, (text(thought.get("subject")), text(thought.get("description")))))
+        for thought in tables(message.get("thoughts"))
+    ]
+    parts = (
+        text(part.get("text")) for part in tables(message.get("content")) if part.get("thought")
+    )
+    return "\n\n".join(thoughts or parts)
+
+
+def _calls(message: Json) -> list[Json]:
+    parts = (part.get("functionCall") for part in tables(message.get("content")))
+    return tables(message.get("toolCalls")) or tables(list(parts))
+
+
+def _call(call: Json, unit: Unit) -> Entry:
+    tool = tool_call(text(call.get("name")), call.get("args"))
+    tool.output = _output(call)
+    tool.failed = call.get("status") in ("error", "cancelled") or _exited_badly(tool)
+    if tool.category == "edit" and call.get("status") == "success":
+        tool.edits = _edits(call, unit.hints.get("cwd"))
+    helper = name(call.get("agentId"))
+    return Entry("tool", tool=tool, child=unit.store.key(helper) if helper else None)
+
+
+def _output(call: Json) -> str | None:
+    result = call.get("result")
+    for part in tables(result if type(result) is list else [result]):
+        if response := table(dig(part, "functionResponse", "response")):
+            output = response.get("error") or response.get("output", response)
+            return _WRAPPER.sub("", as_text(output))
+    ended = call.get("status") in ("success", "error", "cancelled")
+    return (_words(result) or text(call.get("resultDisplay"))) if ended else None
+
+
+def _exited_badly(tool: Tool) -> bool:
+    trailer = (tool.output or "")[-_TRAILER_LENGTH:]
+    return tool.category == "shell" and bool(_EXIT_CODE.search(trailer))
+
+
+def _edits(call: Json, cwd: str | None) -> tuple[Edit, ...]:
+    arguments, display = table(call.get("args")), table(call.get("resultDisplay"))
+    path = name(display.get("filePath")) or name(arguments.get("file_path"))
+    if recorded := name(display.get("fileDiff")):
+        diff = edits.hunks(recorded) if "@@" in recorded else ""
+    elif "content" in arguments:
+        diff = edits.written(text(arguments["content"]))
+    else:
+        diff = edits.replaced(text(arguments.get("old_string")), text(arguments.get("new_string")))
+    return (Edit(join(cwd, path), diff),) if path else ()

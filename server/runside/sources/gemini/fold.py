@@ -1,0 +1,124 @@
+"""Following the log of changes that a Gemini session is."""
+
+import os
+import re
+
+from runside.model.entry import Span
+from runside.model.run import Run, Tokens
+from runside.sources.base import Unit, list_folder
+from runside.sources.gemini.entries import Address, listed
+from runside.sources.gemini.messages import Messages
+from runside.sources.log import Fold
+from runside.sources.reading import Reading, Transcript
+from runside.sources.shared.documents import read_text
+from runside.sources.shared.values import Json, count, iso_time, name, table, text
+
+_HEADER_FIELDS = ("sessionId", "kind", "startTime", "lastUpdated", "summary")
+_OWN_WORKTREE = re.compile(r"(.+)[\\/]\.gemini[\\/]worktrees[\\/]([^\\/]+)")
+_SESSION_ID = re.compile(r'"sessionId"\s*:\s*"([^"]+)"')
+_SUBAGENT = re.compile(r'"kind"\s*:\s*"subagent"')
+
+
+class Session(Fold):
+    def __init__(self, unit: Unit) -> None:
+        super().__init__(unit)
+        self.header: dict[str, str] = {}
+        self.id = ""
+        self.parent: str | None = unit.hints.get("parent")
+        self.messages = Messages(unit)
+        self.model: str | None = None
+        self.last_time = 0.0
+        self.usage: dict[str, tuple[int, int, int]] = {}
+        """By message, since each is written several times. A rewound one was paid for too."""
+
+    def take(self, record: Json, span: Span, reading: Reading) -> None:
+        is_message = "id" in record and "type" in record
+        changes = {} if is_message else table(record.get("$set", record))
+        self.header |= {
+            field: changes[field] for field in _HEADER_FIELDS if name(changes.get(field))
+        }
+        if not self.id:
+            self._identify(reading)
+        transcript = reading.transcript(self.unit.store.key(self.id))
+        if is_message:
+            self._count(record)
+            self.messages.take(record, Address(span), transcript)
+        elif "$rewindTo" in record:
+            self.messages.rewind(text(record["$rewindTo"]), transcript)
+        elif type(changes.get("messages")) is list:
+            self._take_list(record, span, transcript)
+        elif "$patch" in record or "sessionId" in changes:
+            # The latter begins a resume, which ends a compaction that a crash cut short.
+            self.messages.end_compaction()
+
+    def runs(self, reading: Reading) -> list[Run]:
+        unit, header = self.unit, self.header
+        helper = self.parent is not None or header.get("kind") == "subagent"
+        if not self.messages.has_speech():
+            return []
+        updated_at = iso_time(header.get("lastUpdated"))
+        run = Run(
+            store=unit.store,
+            key=unit.store.key(self.id),
+            id=self.id,
+            path=unit.path,
+            kind="helper" if helper else "run",
+            parent=unit.store.key(self.parent) if self.parent else None,
+            title=None if helper else header.get("summary"),
+            last_message=header.get("summary") if helper else None,
+            status=self.messages.status(),
+            cwd=unit.hints.get("cwd"),
+            agent="gemini",
+            model=self.model,
+            started_at=iso_time(header.get("startTime")),
+            updated_at=max(updated_at or 0, self.last_time) or unit.modified,
+            tokens=Tokens(*map(sum, zip(*self.usage.values(), strict=True)))
+            if self.usage
+            else None,
+            facts={"headless": "sessionId" not in header},
+        )
+        if made := _OWN_WORKTREE.match(run.cwd or ""):
+            run.repo, run.worktree, run.branch = made[1], made[0], f"worktree-{made[2]}"
+        return [run]
+
+    def _identify(self, reading: Reading) -> None:
+        self.id = self.header.get("sessionId", "")
+        if not self.id:
+            reading.complain(self.unit.path, "The session's header is missing.", 0)
+        elif self.header.get("kind") == "subagent" and self.parent is None:
+            self.parent = _parent_beside(self.unit, self.id)
+        if self.id in ("", self.parent):
+            self.id = self.unit.name
+
+    def _take_list(self, record: Json, span: Span, transcript: Transcript) -> None:
+        messages = [(table(item), Address(span, at)) for at, item in enumerate(listed(record))]
+        for message, _ in messages:
+            self._count(message)
+        self.messages.take_list(messages, transcript)
+
+    def _count(self, message: Json) -> None:
+        self.last_time = max(self.last_time, iso_time(message.get("timestamp")) or 0)
+        self.model = name(message.get("model")) or self.model
+        if self.messages.copied_prompts is None and (used := table(message.get("tokens"))):
+            cached = count(used.get("cached"))
+            fresh = max(0, count(used.get("input")) - cached)
+            output = count(used.get("output")) + count(used.get("thoughts"))
+            self.usage[text(message.get("id"))] = fresh, output, cached
+
+
+def _parent_beside(unit: Unit, helper_id: str) -> str | None:
+    """Find the session that names a subagent, in the layout where the two share a folder."""
+    folder, own_name = os.path.split(unit.path)
+    minute = len("session-2026-01-01T00-00")
+    # Names begin with the start time, and the parent is most likely the last to start before.
+    names = sorted((entry.name for entry in list_folder(folder, [])), reverse=True)
+    for other in names:
+        if other.startswith("session-") and other[:minute] <= own_name[:minute]:
+            try:
+                stored = read_text(os.path.join(folder, other))
+            except (OSError, ValueError):
+                continue
+            named = f'"{helper_id}"' in stored and not _SUBAGENT.search(stored)
+            if named and (found := _SESSION_ID.search(stored)):
+                return found[1]
+    return None

@@ -1,0 +1,161 @@
+"""The list of messages that a Gemini session's changes add up to.
+
+The CLI's own list is the model's context, from which a compaction removes turns. This one is what
+was really said.
+"""
+
+from typing import NamedTuple
+
+from runside.model.entry import Entry
+from runside.model.run import Status
+from runside.sources.base import Unit
+from runside.sources.gemini.entries import (
+    Address,
+    entries,
+    is_acknowledgement,
+    message_in,
+    outcome,
+    record_at,
+)
+from runside.sources.reading import Transcript
+from runside.sources.shared.values import Json, text
+
+_REWOUND = "The conversation was rewound to this point."
+
+
+class _Slot(NamedTuple):
+    """A message's place in the transcript. One without an address marks a rewind."""
+
+    id: str
+    address: Address | None
+    start: int = 0
+    size: int = 0
+    speech: str | None = None
+    """`prompt` or `reply`, if it shows one."""
+    status: Status | None = None
+    summary: bool = False
+
+
+class Messages:
+    def __init__(self, unit: Unit) -> None:
+        self.unit = unit
+        self.slots: list[_Slot] = []
+        self.positions: dict[str, int] = {}
+        self.copies: dict[str, int] = {}
+        """What compactions added under new IDs, and the position that a rewind to each means."""
+        self.copied_prompts: list[str] | None = None
+        """Set while a compaction's copies of the latest turns are coming in."""
+
+    def status(self) -> Status:
+        return next((slot.status for slot in reversed(self.slots) if slot.status), "unknown")
+
+    def has_speech(self) -> bool:
+        return any(slot.speech for slot in self.slots)
+
+    def take(self, message: Json, address: Address, transcript: Transcript) -> None:
+        message_id = text(message.get("id"))
+        if message_id in self.positions:
+            self._replace(self.positions[message_id], message, address, transcript)
+        elif message_id in self.copies:
+            return
+        elif self.copied_prompts is not None:
+            self.copies[message_id] = len(self.slots)
+            if any(entry.kind == "prompt" for entry in entries(message, self.unit)):
+                self.copied_prompts.append(message_id)
+        elif is_acknowledgement(message) and self.slots and self.slots[-1].speech == "prompt":
+            self.slots[-1] = self.slots[-1]._replace(summary=True)
+            self._redo(len(self.slots) - 1, transcript)
+            self.copies[message_id] = len(self.slots)
+            # With nothing before the summary, the copies are all that is left of those turns.
+            self.copied_prompts = [] if self.has_speech() else None
+        else:
+            self._append(_Slot(message_id, address), message, transcript)
+
+    def end_compaction(self) -> None:
+        """Pair the copied prompts with their originals, which are the last ones before it."""
+        if self.copied_prompts:
+            originals = [at for at, slot in enumerate(self.slots) if slot.speech == "prompt"]
+            self.copies.update(zip(self.copied_prompts[::-1], originals[::-1], strict=False))
+        self.copied_prompts = None
+
+    def take_list(self, messages: list[tuple[Json, Address]], transcript: Transcript) -> None:
+        """Take a whole list, which stands for all that came after the last compaction."""
+        if self.copied_prompts is None:
+            compacts = any(
+                is_acknowledgement(message) and text(message.get("id")) not in self.copies
+                for message, _ in messages
+            )
+            if not compacts:
+                summaries = (at + 1 for at, slot in enumerate(self.slots) if slot.summary)
+                self._drop(max(summaries, default=0), transcript)
+            for message, address in messages:
+                if text(message.get("id")) not in self.positions:
+                    self.take(message, address, transcript)
+        self.end_compaction()
+
+    def rewind(self, message_id: str, transcript: Transcript) -> None:
+        self.end_compaction()
+        position = self.positions.get(message_id, self.copies.get(message_id, 0))
+        self._drop(position, transcript)
+        self._append(_Slot("", None), {}, transcript)
+
+    def _drop(self, position: int, transcript: Transcript) -> None:
+        self._cut(position, transcript)
+        replies = [at for at, slot in enumerate(self.slots) if slot.speech == "reply"]
+        if replies and transcript.last_reply is None:
+            self._redo(replies[-1], transcript)
+
+    def _cut(self, position: int, transcript: Transcript) -> list[_Slot]:
+        tail = self.slots[position:]
+        del self.slots[position:]
+        if tail:
+            transcript.truncate(tail[0].start)
+        for slot in tail:
+            self.positions.pop(slot.id, None)
+        return tail
+
+    def _replace(
+        self, position: int, message: Json, address: Address, transcript: Transcript
+    ) -> None:
+        old = self.slots[position]
+        slot, shown = self._placed(old._replace(address=address), message)
+        self.slots[position] = slot
+        if (slot.size, slot.speech) == (old.size, old.speech):
+            for index, entry in enumerate(shown, slot.start):
+                transcript.put(index, entry)
+        else:
+            later = self._cut(position, transcript)[1:]
+            self._append(slot, message, transcript)
+            self._append_again(later, transcript)
+
+    def _redo(self, position: int, transcript: Transcript) -> None:
+        self._append_again(self._cut(position, transcript), transcript)
+
+    def _append_again(self, slots: list[_Slot], transcript: Transcript) -> None:
+        span, record = None, {}
+        for slot in slots:
+            if slot.address is None:
+                self._append(slot, {}, transcript)
+                continue
+            if slot.address.span != span:
+                span, record = slot.address.span, record_at(self.unit.path, slot.address.span)
+            self._append(slot, message_in(record, slot.address.number), transcript)
+
+    def _append(self, slot: _Slot, message: Json, transcript: Transcript) -> None:
+        slot, shown = self._placed(slot._replace(start=transcript.total), message)
+        if slot.id:
+            self.positions[slot.id] = len(self.slots)
+        self.slots.append(slot)
+        for entry in shown:
+            transcript.add(entry)
+
+    def _placed(self, slot: _Slot, message: Json) -> tuple[_Slot, list[Entry]]:
+        """Return a slot as it is with this message in it, and the entries that it shows."""
+        if slot.address is None:
+            return slot._replace(size=1), [Entry("notice", _REWOUND)]
+        shown = entries(message, self.unit, summary=slot.summary)
+        for number, entry in enumerate(shown):
+            entry.spans = (slot.address.span,)
+            entry.part = [slot.address.number, number, slot.summary]
+        speech = next((entry.kind for entry in shown if entry.kind in ("prompt", "reply")), None)
+        return slot._replace(size=len(shown), speech=speech, status=outcome(message, shown)), shown

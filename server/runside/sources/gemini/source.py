@@ -1,0 +1,213 @@
+"""Where Gemini CLI keeps sessions, and how it resumes one."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from runside.model.entry import Entry
+from runside.model.repository import Surroundings
+from runside.model.run import Problem, Run, Spelling, Store
+from runside.model.verdict import Caution, Launch, Needs, Refusal
+from runside.sources.base import Unit, file_unit, is_safe_id, list_folder
+from runside.sources.gemini.entries import entries, message_in
+from runside.sources.gemini.fold import Session
+from runside.sources.gemini.projects import MARKER, folders_in_use, is_hashed, projects
+from runside.sources.gemini.retention import Cleanup, retention
+from runside.sources.log import LogSource, Place
+from runside.sources.pi.liveness import guessed_needs
+from runside.sources.reading import Reading
+from runside.sources.shared.documents import read_json
+from runside.sources.shared.values import Json, iso_time, table
+from runside.system.host import Host
+from runside.system.probe import Probe
+
+_HOME = "GEMINI_CLI_HOME"
+_SHORT_ID = 8
+
+
+class Gemini(LogSource):
+    """A session in the old layout is one JSON document, and is taken as a log of one record."""
+
+    name = "gemini"
+    programs = ("gemini",)
+
+    def __init__(self) -> None:
+        self._glimpses: dict[str, tuple[str, str | None, float]] = {}
+
+    def roots(self, host: Host) -> list[Path]:
+        home = host.folder(_HOME, "")
+        return [home / ".gemini", home / ".cache" / ".gemini"]
+
+    def watched(self, store: Store) -> list[str]:
+        return [os.path.join(store.path, "tmp")]
+
+    def discover(self, store: Store, surroundings: Surroundings) -> Iterator[Unit | Problem]:
+        problems: list[Problem] = []
+        alike = defaultdict(list)
+        for project, cwd in projects(store, surroundings, problems).items():
+            for unit in _units(store, os.path.join(project, "chats"), cwd, problems):
+                alike[_short_id(unit)].append(unit)
+        for units in alike.values():
+            yield from units if len(units) == 1 else self._latest_copies(units)
+        yield from problems
+
+    def fold(self, unit: Unit) -> Session:
+        return Session(unit)
+
+    def peek(self, unit: Unit, reading: Reading) -> None:
+        if not _is_document(unit.path):
+            super().peek(unit, reading)
+
+    def read(self, unit: Unit, reading: Reading) -> None:
+        if not _is_document(unit.path):
+            super().read(unit, reading)
+            return
+        reading.restart()
+        reading.files.append(unit.path)
+        try:
+            document = read_json(unit.path)
+        except (OSError, ValueError) as error:
+            reading.complain(unit.path, error)
+            return
+        fold = self.fold(unit)
+        fold.take(table(document), (0, 0, unit.size), reading)
+        reading.runs = fold.runs(reading)
+
+    def load(self, unit: Unit, files: Sequence[str], places: Sequence[Place]) -> list[Entry]:
+        if not _is_document(unit.path):
+            return super().load(unit, files, places)
+        document = table(read_json(unit.path))
+        return [self.rebuild(unit, [document], part) for _, part in places]
+
+    def rebuild(self, unit: Unit, records: list[Json], part: Any) -> Entry:
+        message, entry, summary = part
+        return entries(message_in(records[0], message), unit, summary=summary)[int(entry)]
+
+    def needs(self, run: Run, probe: Probe) -> Needs:
+        needs = guessed_needs(run, probe, self.name)
+        if run.kind == "helper":
+            return needs
+        needs.refusal = _refusal(run, probe)
+        if needs.refusal is None:
+            root = run.store.path
+            usual = root == str(probe.host.home / ".gemini") and not probe.host.env.get(_HOME)
+            env = {} if usual else {_HOME: os.path.dirname(root)}
+            needs.launch = Launch(self.name, ("--resume", run.id), env)
+        if not os.path.isfile(run.path):
+            needs.missing = run.path
+        if _is_document(run.path):
+            message = "It is in an old layout, which Gemini CLI 0.72 converts and others may not."
+            needs.cautions.append(Caution("version-dependent", message))
+        if not is_hashed(_project(run)):
+            chats, short_id = os.path.dirname(run.path), run.id[:_SHORT_ID]
+            cleanup = probe.once(self._cleanup, run.store, chats, run.cwd, probe)
+            needs.expires_at = cleanup.expiry(short_id, run.updated_at or probe.now)
+            needs.cautions += cleanup.cautions(short_id)
+        return needs
+
+    def spellings(self, run: Run) -> list[Spelling]:
+        stem = Path(run.path).stem
+        named = stem != run.id and is_safe_id(stem) and stem[-1].isalnum()
+        return [*super().spellings(run), *([Spelling(stem)] if named else [])]
+
+    def files(self, run: Run) -> list[str]:
+        chats = os.path.dirname(run.path)
+        helpers = _logs(os.path.join(chats, run.id), []) if is_safe_id(run.id) else []
+        marker = os.path.join(_project(run), MARKER)
+        return [run.path, *helpers, *filter(os.path.isfile, [marker])]
+
+    def _latest_copies(self, units: list[Unit]) -> Iterator[Unit]:
+        """Leave out the copies that upgrades left behind. On a tie the newer layout wins."""
+
+        def age(unit: Unit) -> tuple[float, bool, bool, str]:
+            project = os.path.dirname(os.path.dirname(unit.path))
+            return -self._glimpse(unit)[1], is_hashed(project), _is_document(unit.path), unit.path
+
+        keys, names = set(), set()
+        for unit in sorted(units, key=age):
+            key = self._glimpse(unit)[0] or unit.path
+            if key not in keys:
+                own_name = os.path.relpath(unit.path, unit.store.path)
+                yield replace(unit, name=own_name) if unit.name in names else unit
+                keys.add(key)
+                names.add(unit.name)
+
+    def _glimpse(self, unit: Unit) -> tuple[str | None, float]:
+        """Return the key of a file's run and when it was last updated."""
+        seen = self._glimpses.get(unit.path)
+        if seen is None or seen[0] != unit.stamp:
+            reading = Reading()
+            self.peek(unit, reading)
+            if not reading.runs:
+                self.read(unit, reading)
+            run = reading.runs[0] if reading.runs else None
+            seen = unit.stamp, run.key if run else None, (run and run.updated_at) or 0.0
+            self._glimpses[unit.path] = seen
+        return seen[1:]
+
+    def _last_updates(self, store: Store, chats: str, cutoff: float) -> dict[str, float]:
+        """Map the short IDs of a folder's sessions to when each was last updated."""
+        latest: dict[str, float] = {}
+        for path in _logs(chats, []):
+            unit = file_unit(store, Path(path).stem, path)
+            if not unit.name.startswith("session-"):
+                continue
+            # It lies between the day in the file's name and the file's own time.
+            began = iso_time(unit.name.removeprefix("session-").partition("T")[0]) or 0
+            time = self._glimpse(unit)[1] if began < cutoff <= unit.modified else unit.modified
+            latest[_short_id(unit)] = max(time, latest.get(_short_id(unit), 0))
+        return {short_id: time for short_id, time in latest.items() if time}
+
+    def _cleanup(self, store: Store, chats: str, cwd: str | None, probe: Probe) -> Cleanup:
+        limits = retention(store.path, cwd, probe)
+        cutoff = probe.now - limits.max_age if limits.max_age else 0
+        return Cleanup(limits, self._last_updates(store, chats, cutoff), probe.now)
+
+
+def _units(store: Store, chats: str, cwd: str | None, problems: list[Problem]) -> Iterator[Unit]:
+    for entry in list_folder(chats, problems):
+        if not entry.name.endswith((".json", ".jsonl")):
+            for path in _logs(entry.path, problems):
+                yield file_unit(store, Path(path).stem, path, {"cwd": cwd, "parent": entry.name})
+        elif entry.name.startswith("session-"):
+            yield file_unit(store, entry.name.rpartition(".")[0], entry.path, {"cwd": cwd})
+
+
+def _logs(folder: str, problems: list[Problem]) -> list[str]:
+    found = list_folder(folder, problems)
+    return sorted(entry.path for entry in found if entry.name.endswith((".json", ".jsonl")))
+
+
+def _short_id(unit: Unit) -> str:
+    """Return the start of the session's ID, which every copy of it has in its name."""
+    return unit.name[-_SHORT_ID:] if unit.name.startswith("session-") else unit.name[:_SHORT_ID]
+
+
+def _is_document(path: str) -> bool:
+    return path.endswith(".json")
+
+
+def _project(run: Run) -> str:
+    return os.path.dirname(os.path.dirname(run.path))
+
+
+def _refusal(run: Run, probe: Probe) -> Refusal | None:
+    # A number or `latest` after --resume would pick some other session.
+    if run.facts["headless"] or not is_safe_id(run.id) or run.id.isdigit() or run.id == "latest":
+        return Refusal("corrupt", f"{run.path} has no usable session ID for gemini to resume.")
+    if os.path.basename(run.store.path) != ".gemini":
+        message = f"gemini looks only in folders named .gemini; rename {run.store.path} to resume."
+        return Refusal("store-unreachable", message)
+    if run.cwd is None:
+        message = "Its folder is not recorded; open that project once, and it is recognised."
+        return Refusal("folder-gone", message)
+    if is_hashed(_project(run)) and (current := probe.once(folders_in_use, run.store).get(run.cwd)):
+        chats = os.path.join(current, "chats")
+        message = (
+            f"gemini no longer looks in its old folder; copy {run.path} into {chats} to resume."
+        )
+        return Refusal("old-layout", message)
+    return None

@@ -1,0 +1,102 @@
+"""Reading one glaip run: a prompt, what the server streamed, and its answer."""
+
+import os
+from datetime import UTC, datetime
+
+from runside.model.entry import Entry
+from runside.model.run import Run, Status
+from runside.sources.base import Unit
+from runside.sources.glaip import cache
+from runside.sources.glaip.events import Stream
+from runside.sources.glaip.times import date, recorded_times
+from runside.sources.reading import Reading
+from runside.sources.shared import jsonl
+from runside.sources.shared.values import Json, dig, name, table, text
+from runside.system.files import open_regular
+
+
+def read_run(unit: Unit, reading: Reading) -> None:
+    store, row, records = unit.store, table(unit.hints["row"]), _records(unit, reading)
+    meta = next((record for record in records if record.get("type") == "meta"), {})
+    events = [table(record.get("event")) for record in records if "event" in record]
+    stream, times = Stream(events), recorded_times(row, meta)
+    started_at, ended_at = _true_times(meta, events)
+    started_at, ended_at = started_at or times.started_at, ended_at or times.finished_at
+
+    def field(key: str) -> str:
+        return text(meta.get(key)) or text(row.get(key))
+
+    entries = _entries(meta, stream, started_at, ended_at)
+    status: Status = "failed" if stream.failed else "done" if records else "unknown"
+    server_id = field("server_run_id") or text(stream.info.get("run_id"))
+    run = Run(
+        store=store,
+        key=store.key(unit.name),
+        id=unit.name,
+        path=unit.path,
+        title=None if entries and entries[0].kind == "prompt" else field("agent_name"),
+        status=status,
+        # Only the fallback folder tells where `aip` ran.
+        cwd=os.path.dirname(store.origin or store.path) if cache.confinement(store) else None,
+        agent=field("agent_name") or None,
+        model=field("model") or name(stream.info.get("model")),
+        started_at=started_at,
+        updated_at=ended_at or started_at or unit.modified or None,
+        tokens=stream.tokens(),
+        details={
+            "Agent ID": field("agent_id"),
+            "Server run ID": server_id,
+            "Server": text(row.get("api_url")),
+            "Started from": field("source"),
+            "Duration": "" if times.duration is None else f"{times.duration} s",
+            "Recorded start": _iso(times.started_at),
+            "Recorded end": _iso(times.finished_at),
+            "Manifest": "It has no row." if unit.hints["row"] is None else "",
+        },
+        facts={"server_id": server_id, **unit.hints},
+    )
+    reading.runs.append(run)
+    for entry in entries:
+        reading.transcript(run.key).add(entry)
+
+
+def _records(unit: Unit, reading: Reading) -> list[Json]:
+    if not unit.hints["found"]:
+        named = os.path.basename(unit.path) != cache.MANIFEST
+        message = "The transcript is missing." if named else "The row names no file in this folder."
+        reading.complain(unit.path, message)
+        return []
+    position, beneath = jsonl.Position(), cache.confinement(unit.store)
+    records = [record for record, _ in reading.records(unit.path, position, beneath=beneath)]
+    # The file is written in one go, so no more of a partial last line is coming.
+    if not reading.problems and position.offset < unit.size:
+        with open_regular(unit.path, beneath=beneath) as file:
+            file.seek(position.offset)
+            if file.read(1 << 16).strip():
+                reading.complain(unit.path, "The last line is cut short.", position.line)
+    if not reading.problems and not any(record.get("type") == "meta" for record in records):
+        reading.complain(unit.path, "The meta line, which holds the prompt, is missing.", 0)
+    return records
+
+
+def _true_times(meta: Json, events: list[Json]) -> tuple[float | None, float | None]:
+    """Return when it began and ended. What a row calls the start is often when it was saved."""
+    received = [time for event in events if (time := date(event.get("received_at")))]
+    began, ended = date(meta.get("started_at")), date(meta.get("finished_at"))
+    if not received:
+        return began, ended
+    return began or min(received), ended or max(*received, date(meta.get("created_at")) or 0)
+
+
+def _entries(meta: Json, stream: Stream, began: float | None, ended: float | None) -> list[Entry]:
+    prompt = Entry("prompt", text(dig(meta, "meta", "input_message")), began)
+    # After a failure, what the command returned can be a leftover progress line.
+    returned = "" if stream.failed else text(meta.get("final_output"))
+    entries = [prompt, *stream.entries, stream.reply or Entry("reply", returned, ended)]
+    return [entry for entry in entries if entry.tool or entry.text.strip()]
+
+
+def _iso(moment: float | None) -> str:
+    if moment is None:
+        return ""
+    return datetime.fromtimestamp(moment, UTC).isoformat().replace("+00:00", "Z")

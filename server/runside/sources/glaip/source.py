@@ -1,0 +1,180 @@
+"""glaip's runs: one for each row of a manifest, and one for each transcript without a row."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from runside.model.errors import RefusedError
+from runside.model.repository import Surroundings
+from runside.model.run import Problem, Run, Spelling, Store
+from runside.model.verdict import Needs, Refusal
+from runside.sources.base import (
+    ID_CUE,
+    NativeExport,
+    Source,
+    Unit,
+    file_unit,
+    is_safe_id,
+    list_folder,
+)
+from runside.sources.glaip import cache
+from runside.sources.glaip.export import pretty_export
+from runside.sources.glaip.reader import read_run
+from runside.sources.glaip.times import row_start
+from runside.sources.reading import Reading
+from runside.sources.shared.values import Json, dig, name
+from runside.system.host import Host
+from runside.system.probe import Probe
+
+T = TypeVar("T")
+
+_NO_RESUME = Refusal(
+    "cli-cannot-resume",
+    "glaip cannot resume a run; `aip agents run` with --chat-history starts a new one from it.",
+)
+_DISTINCT_LENGTH = 10
+
+
+class Glaip(Source):
+    name = "glaip"
+
+    def __init__(self) -> None:
+        self._parsed: dict[tuple[str, str], tuple[str, Any]] = {}
+
+    def roots(self, host: Host) -> list[Path]:
+        # glaip takes this variable as written, so `~` is not the home here.
+        chosen = host.env.get("AIP_TRANSCRIPT_CACHE_DIR")
+        return [Path(os.path.abspath(chosen)) if chosen else host.home.joinpath(*cache.HOME_CACHE)]
+
+    def local_stores(self, surroundings: Surroundings) -> list[Store]:
+        folders = (os.path.join(folder, cache.LOCAL_CACHE) for folder in surroundings.workspace)
+        return [Store(self.name, f) for f in folders if os.path.isdir(f) and not os.path.islink(f)]
+
+    def discover(self, store: Store, surroundings: Surroundings) -> Iterator[Unit | Problem]:
+        rows, problems = self._manifest(store)
+        problems = list(problems)
+        listing = {entry.path: entry for entry in list_folder(store.path, problems)}
+        found: list[tuple[Json | None, str | None]] = [
+            (row, self._resolve(store, row, listing)) for row in rows
+        ]
+        found += ((None, path) for path in _without_rows(store, listing, [p for _, p in found]))
+        taken: dict[str, str | None] = {}
+        for row, path in found:
+            run_id = name(dig(row, "run_id")) or (path and self._own_id(store, path))
+            if not run_id:
+                manifest = os.path.join(store.path, cache.MANIFEST)
+                problems.append(Problem(manifest, "A row has no ID and leads to no transcript."))
+            elif run_id not in taken or path not in (None, taken[run_id]):
+                run_id = _unused(run_id, taken)
+                taken[run_id] = path
+                yield _unit(store, run_id, row, path)
+        yield from dict.fromkeys(problems)
+
+    def read(self, unit: Unit, reading: Reading) -> None:
+        read_run(unit, reading)
+
+    def needs(self, run: Run, probe: Probe) -> Needs:
+        return Needs(impossible=_NO_RESUME)
+
+    def spellings(self, run: Run) -> list[Spelling]:
+        """A terminal shows the server's ID, and a file can be named after a variant of its own."""
+        stem = Path(run.path).stem if run.facts["found"] else ""
+        others = (run.facts["server_id"], "" if run.id in stem else stem)
+        return super().spellings(run) + [
+            Spelling(other, ID_CUE if len(other) < _DISTINCT_LENGTH else None)
+            for other in others
+            if is_safe_id(other) and other[-1].isalnum()
+        ]
+
+    def files(self, run: Run) -> list[str]:
+        in_folder = os.path.dirname(run.path) == run.store.path
+        return [run.path] if run.facts["found"] and in_folder else []
+
+    def export(self, run: Run) -> NativeExport:
+        row = run.facts["row"]
+        if row is None:
+            message = (
+                f"glaip exports only runs in its manifest; choose another format for {run.id}."
+            )
+            raise RefusedError("not-found", message)
+        if not run.facts["found"]:
+            raise RefusedError("not-found", f"The transcript of {run.id} is missing: {run.path}")
+        return pretty_export(run.path, row, beneath=cache.confinement(run.store))
+
+    def describe(self, store: Store) -> dict[str, str]:
+        rows, _ = self._manifest(store)
+        latest = max(rows, key=lambda row: row_start(row) or 0, default={})
+        figures = {
+            "Cache folder": store.path,
+            "Entries": str(len(rows)),
+            "Total bytes": str(sum(map(_size, rows))),
+            "Latest run": name(latest.get("run_id")),
+        }
+        return {label: value for label, value in figures.items() if value}
+
+    def _manifest(self, store: Store) -> tuple[list[Json], list[Problem]]:
+        path = os.path.join(store.path, cache.MANIFEST)
+        return self._cached("rows", store, path, lambda: cache.read_manifest(store))
+
+    def _meta_id(self, store: Store, path: str) -> str | None:
+        """Return the ID in a file's meta line, which may be empty; None if it has no such line."""
+
+        def look() -> str | None:
+            meta = cache.read_meta(store, path)
+            return None if meta is None else name(meta.get("run_id")) or ""
+
+        return self._cached("id", store, path, look)
+
+    def _own_id(self, store: Store, path: str) -> str:
+        return self._meta_id(store, path) or Path(path).stem.removeprefix("run-")
+
+    def _cached(self, what: str, store: Store, path: str, look: Callable[[], T]) -> T:
+        stamp = file_unit(store, what, path).stamp
+        seen = self._parsed.get((what, path))
+        if seen is None or seen[0] != stamp:
+            seen = self._parsed[what, path] = stamp, look()
+        return cast("T", seen[1])
+
+    def _resolve(self, store: Store, row: Json, listing: dict[str, os.DirEntry[str]]) -> str | None:
+        for path in cache.candidates(store, row):
+            plain = path in listing and not listing[path].is_symlink()
+            # A row may lead further only to what is a transcript.
+            if plain or (os.path.exists(path) and self._meta_id(store, path) is not None):
+                return path
+        return None
+
+
+def _without_rows(
+    store: Store, listing: dict[str, os.DirEntry[str]], resolved: list[str | None]
+) -> list[str]:
+    paths = {
+        path
+        for path, entry in listing.items()
+        if entry.name.endswith(".jsonl")
+        and entry.name != cache.MANIFEST
+        and not (entry.is_symlink() and cache.confinement(store))
+    }.difference(resolved)
+    claimed = {os.path.realpath(path) for path in resolved if path} if paths else set()
+    return sorted(path for path in paths if os.path.realpath(path) not in claimed)
+
+
+def _unused(run_id: str, taken: dict[str, str | None]) -> str:
+    numbered = (f"{run_id}-{number}" for number in count(2))
+    return next(other for other in numbered if other not in taken) if run_id in taken else run_id
+
+
+def _unit(store: Store, run_id: str, row: Json | None, path: str | None) -> Unit:
+    hints = {"row": row, "found": path is not None}
+    if path is not None:
+        return file_unit(store, run_id, path, hints)
+    wanted = cache.candidates(store, row or {}) or [os.path.join(store.path, cache.MANIFEST)]
+    return Unit(store, run_id, wanted[0], "-", 0, row_start(row or {}) or 0.0, hints)
+
+
+def _size(row: Json) -> int:
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
+        return int(row["size_bytes"])
+    return 0

@@ -1,0 +1,139 @@
+"""What each line of a pi session shows."""
+
+import re
+from collections.abc import Callable
+from itertools import groupby
+from typing import Any
+
+from runside.model.entry import Edit, Entry, EntryKind, Tool
+from runside.sources.shared import edits
+from runside.sources.shared.tools import tool_call
+from runside.sources.shared.values import Json, count, iso_time, name, table, tables, text
+from runside.system.paths import join
+
+_NUMBERED_LINE = re.compile(r"([-+ ]) *\d+[ |](.*)")
+
+
+def entries(record: Json) -> list[Entry]:
+    """Return a line's entries. A reply's calls come last, in the order of `calls`."""
+    kind, subject = text(record.get("type")), record
+    if kind == "message":
+        subject = table(record.get("message"))
+        kind = text(subject.get("role"))
+    found = _READERS[kind](subject) if kind in _READERS else []
+    for entry in found:
+        entry.time = iso_time(record.get("timestamp"))
+    return found
+
+
+def calls(record: Json) -> list[Json]:
+    return _calls(table(record.get("message")))
+
+
+def joined(asked: Json, number: int, answered: Json, cwd: str | None) -> Entry:
+    """Return one of a reply's calls together with its result."""
+    call, result = calls(asked)[number], table(answered.get("message"))
+    tool = _tool(call)
+    tool.output = _content(result.get("content"))
+    tool.failed = result.get("isError") is True
+    tool.duration_ms = count(result["durationMs"]) if "durationMs" in result else None
+    if tool.category == "edit" and not tool.failed:
+        tool.edits = _edits(table(call.get("arguments")), table(result.get("details")), cwd)
+    return Entry("tool", time=iso_time(asked.get("timestamp")), tool=tool)
+
+
+def _calls(message: Json) -> list[Json]:
+    return [block for block in tables(message.get("content")) if block.get("type") == "toolCall"]
+
+
+def _tool(call: Json) -> Tool:
+    return tool_call(text(call.get("name")), call.get("arguments"))
+
+
+def _edits(arguments: Json, details: Json, cwd: str | None) -> tuple[Edit, ...]:
+    # pi takes `@file` for `file`, since models copy that form from prompts.
+    path = text(arguments.get("path")).removeprefix("@")
+    return (Edit(join(cwd, path), _diff(arguments, details)),) if path else ()
+
+
+def _diff(arguments: Json, details: Json) -> str:
+    if patch := name(details.get("patch")):
+        return edits.hunks(patch)
+    # Older releases keep only a view with line numbers, which still has whole lines.
+    if diff := _unnumbered(text(details.get("diff"))):
+        return diff
+    if "content" in arguments:
+        return edits.written(text(arguments["content"]))
+    changes = tables(arguments.get("edits")) or [arguments]
+    diffs = (edits.replaced(text(c.get("oldText")), text(c.get("newText"))) for c in changes)
+    return "\n".join(filter(None, diffs))
+
+
+def _unnumbered(view: str) -> str:
+    """Make a hunk of each stretch of numbered lines."""
+    lines = []
+    for numbered, stretch in groupby(map(_NUMBERED_LINE.match, view.split("\n")), key=bool):
+        if numbered:
+            lines += ["@@", *(line[1] + line[2] for line in stretch if line)]
+    return "\n".join(lines)
+
+
+def _content(content: Any) -> str:
+    if type(content) is str:
+        return content
+    pieces = (
+        "[image]" if b.get("type") == "image" else text(b.get("text")) for b in tables(content)
+    )
+    return "\n".join(filter(None, pieces))
+
+
+def _said(kind: EntryKind, words: str) -> list[Entry]:
+    return [Entry(kind, words)] if words.strip() else []
+
+
+def _notice(*paragraphs: Any) -> list[Entry]:
+    return _said("notice", "\n\n".join(filter(None, map(text, paragraphs))))
+
+
+def _assistant(message: Json) -> list[Entry]:
+    content, found = message.get("content"), []
+    for block in tables(content):
+        found += _said("thinking", text(block.get("thinking")))
+    found += _said("reply", _content(content))
+    if message.get("stopReason") == "aborted":
+        found += _notice("The turn was cancelled.")
+    elif message.get("stopReason") == "error":
+        found += _notice("The turn failed.", message.get("errorMessage"))
+    return found + [Entry("tool", tool=_tool(call)) for call in _calls(message)]
+
+
+def _typed_command(message: Json) -> list[Entry]:
+    command = text(message.get("command") or message.get("code"))
+    ending = f"Exit code {count(message['exitCode'])}." if count(message.get("exitCode")) else ""
+    ending = "It was cancelled." if message.get("cancelled") else ending
+    return _notice(f"The user ran: {command}", text(message.get("output")).rstrip(), ending)
+
+
+def _extension_message(message: Json) -> list[Entry]:
+    return _notice(_content(message.get("content"))) if message.get("display") else []
+
+
+def _mentioned_files(message: Json) -> list[Entry]:
+    paths = ", ".join(text(file.get("path")) for file in tables(message.get("files")))
+    return _notice(paths and f"Attached: {paths}")
+
+
+# By a message's role, or by the type of any other line.
+_READERS: dict[str, Callable[[Json], list[Entry]]] = {
+    "user": lambda message: _said("prompt", _content(message.get("content"))),
+    "assistant": _assistant,
+    "bashExecution": _typed_command,
+    "pythonExecution": _typed_command,
+    "developer": lambda message: _notice(_content(message.get("content"))),
+    "fileMention": _mentioned_files,
+    "custom": _extension_message,
+    "custom_message": _extension_message,
+    "hookMessage": _extension_message,
+    "compaction": lambda line: _notice("The conversation was compacted.", line.get("summary")),
+    "branch_summary": lambda line: _notice("A branch that was left:", line.get("summary")),
+}
