@@ -39,6 +39,8 @@ class Entry:
     time: float | None = None
     tool: Tool | None = None
     child: str | None = None
+    identity: str | None = None
+    """The message's own ID, where a fork's copy keeps it. The search tells copies by it."""
     spans: tuple[Span, ...] = ()
     """In a log, the records that make this entry, so that a page is a few seeks."""
     part: Any = None

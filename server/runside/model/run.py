@@ -52,7 +52,9 @@ class Link:
     store: str | None = None
     """The only store to look in, when the orchestrator moved the CLI's home."""
     path: str | None = None
-    """The file to prefer when several hold this ID."""
+    """How the path of the file to prefer ends, when several hold this ID."""
+    exact: bool = False
+    """No other file than that will do."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -66,6 +68,8 @@ class Run:
     kind: Kind = "run"
     parent: str | None = None
     link: Link | None = None
+    claims: tuple[Link, ...] = ()
+    """Further conversations that this session's orchestrator holds, though they list alone."""
     title: str | None = None
     status: Status = "unknown"
     """What it is when nothing has it open. `Needs.status` overrides it while something does."""

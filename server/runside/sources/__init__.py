@@ -28,3 +28,7 @@ NAMES = tuple(_REGISTRY)
 def source(name: str) -> Source:
     found: Source = resolve_name(f"{__name__}.{_REGISTRY[name]}")()
     return found
+
+
+def all_programs() -> list[str]:
+    return [program for name in NAMES for program in source(name).programs]

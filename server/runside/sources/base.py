@@ -70,7 +70,10 @@ class Source(ABC):
         """
 
     def watched(self, store: Store) -> list[str]:
-        """Return the folders in which a change is worth a new discovery."""
+        """Return the folders in which a change, at any depth, is worth a new discovery.
+
+        A file stands for itself and those named after it, such as a database's `-wal`.
+        """
         return [store.path]
 
     def peek(self, unit: Unit, reading: Reading) -> None:
@@ -86,7 +89,7 @@ class Source(ABC):
         """Say what resuming takes now. It is asked for each row of a list, helpers included."""
 
     def spellings(self, run: Run) -> list[Spelling]:
-        return [Spelling(run.id, ID_CUE if len(run.id) < _SHORT_ID else None)]
+        return [plain_spelling(run.id)]
 
     def files(self, run: Run) -> list[str]:
         """Return the files in the store that make up a run and its helpers, its own first.
@@ -102,6 +105,10 @@ class Source(ABC):
     def describe(self, store: Store) -> dict[str, str]:
         """Return figures of the store's own for `status`."""
         return {}
+
+
+def plain_spelling(run_id: str) -> Spelling:
+    return Spelling(run_id, ID_CUE if len(run_id) < _SHORT_ID else None)
 
 
 def is_safe_id(value: str) -> bool:

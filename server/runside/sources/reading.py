@@ -1,5 +1,6 @@
 """What a source writes into while it reads a unit."""
 
+import sqlite3
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -79,6 +80,8 @@ class Reading:
         """The logs that spans point into."""
         self.attachments: list[str] = []
         """Other files that hold tool output, for a deep search."""
+        self.unreadable = False
+        """A file or database could not be opened or read, which may pass by itself."""
         self.bookmark: Any = None
 
     def transcript(self, key: str) -> Transcript:
@@ -91,6 +94,7 @@ class Reading:
         return [entry for _, entry in sorted(self.transcript(key).fresh.items())]
 
     def complain(self, path: str, trouble: str | Exception, line: int | None = None) -> None:
+        self.unreadable |= isinstance(trouble, OSError | sqlite3.OperationalError)
         if len(self.problems) < PROBLEM_LIMIT:
             self.problems.append(problem(path, trouble, line))
         elif len(self.problems) == PROBLEM_LIMIT:

@@ -41,6 +41,10 @@ class OwnFolders:
     cache: Path
     data: Path
 
+    @property
+    def settings_file(self) -> Path:
+        return self.config / "settings.toml"
+
     @classmethod
     def current(cls) -> "OwnFolders":
         folders = platformdirs.PlatformDirs("runside", appauthor=False)

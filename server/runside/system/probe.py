@@ -49,19 +49,13 @@ class Probe:
 
         Trying a lock, however briefly, can make its owner fail, so this never does.
         """
-        try:
-            found = os.stat(path)
-        except (FileNotFoundError, NotADirectoryError, ValueError):
-            return False
-        except OSError:
-            return None
-        devices = self.once(_lock_table)
-        if devices is None:
-            return None
-        on = devices.get(found.st_ino, ())
-        device = (os.major(found.st_dev), os.minor(found.st_dev))
-        # On btrfs and overlayfs, stat and the lock table number the same device differently.
-        return device in on or (device[0] == 0 and any(major == 0 for major, _ in on))
+        holders = self._lock_holders(path)
+        return None if holders is None else bool(holders)
+
+    def writing(self, path: str) -> bool | None:
+        """Like `locked`, but a database's readers, which runside itself may be, do not count."""
+        holders = self._lock_holders(path)
+        return None if holders is None else any(self.once(_can_write, p, path) for p in holders)
 
     def process(self, pid: int) -> Process | None:
         """Return a live process. A zombie is none."""
@@ -99,22 +93,52 @@ class Probe:
             pass
         return True
 
+    def _lock_holders(self, path: str) -> list[int] | None:
+        try:
+            found = os.stat(path)
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            return []
+        except OSError:
+            return None
+        table = self.once(_lock_table)
+        if table is None:
+            return None
+        # On btrfs and overlayfs, stat and the lock table give the device different minor numbers.
+        return [
+            pid
+            for major, minor, pid in table.get(found.st_ino, ())
+            if major == os.major(found.st_dev) and (major == 0 or minor == os.minor(found.st_dev))
+        ]
 
-def _lock_table() -> dict[int, list[tuple[int, int]]] | None:
-    """Map each locked inode to the devices that have one of that number."""
+
+def _lock_table() -> dict[int, list[tuple[int, int, int]]] | None:
+    """Map each locked inode to the major and minor device numbers and the pid of its locks."""
     if platform != "linux":
         return None
     try:
         lines = Path("/proc/locks").read_text("ascii").splitlines()
     except OSError:
         return None
-    table: dict[int, list[tuple[int, int]]] = {}
+    table: dict[int, list[tuple[int, int, int]]] = {}
     for fields in map(str.split, lines):
         # A process that waits for a lock is listed too, behind an arrow.
         if fields[1] in ("FLOCK", "POSIX", "OFDLCK") and fields[5].count(":") == 2:
             major, minor, inode = fields[5].split(":")
-            table.setdefault(int(inode), []).append((int(major, 16), int(minor, 16)))
+            table.setdefault(int(inode), []).append(
+                (int(major, 16), int(minor, 16), int(fields[4]))
+            )
     return table
+
+
+def _can_write(pid: int, path: str) -> bool:
+    import psutil
+
+    try:
+        files = psutil.Process(pid).open_files()
+    except (psutil.Error, ValueError):
+        return True
+    real = os.path.realpath(path)
+    return any(file.path == real and getattr(file, "mode", None) != "r" for file in files)
 
 
 def _process(pid: int) -> Process | None:

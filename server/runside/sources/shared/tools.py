@@ -12,16 +12,18 @@ from runside.sources.shared.documents import parse
 # Names are compared in lower case, without separators.
 _NAMES: dict[Category, str] = {
     "shell": """bash zsh sh fish pwsh powershell shell exec execcommand shellcommand localshell
-        localshellcall writestdin runshellcommand runcommand bashoutput killshell process""",
+        localshellcall writestdin runshellcommand runcommand bashoutput killshell process
+        commandexecution readbash writebash stopbash readpowershell""",
     "read": """read readfile readmanyfiles view viewfile viewimage notebookread webfetch fetch
         readurlcontent viewcodeitem viewfileoutline""",
     "edit": """edit multiedit write notebookedit applypatch patch replace writefile editfile create
-        strreplace strreplaceeditor writetofile replacefilecontent multireplacefilecontent""",
+        strreplace strreplaceeditor writetofile replacefilecontent multireplacefilecontent
+        filechange filechanged""",
     "search": """grep glob ls list find rg search listdir listdirectory searchfilecontent grepsearch
         findbyname codebasesearch codesearch websearch websearchcall googlewebsearch searchweb
         toolsearch toolsearchcall""",
     "helper": """agent task subagent spawnagent waitagent closeagent invokeagent invokesubagent
-        exploreagent generalagent""",
+        exploreagent generalagent delegatetoagent""",
 }
 _CATEGORIES = {name: category for category, names in _NAMES.items() for name in names.split()}
 _MAIN_ARGUMENTS = (

@@ -1,0 +1,126 @@
+"""The units that scans have found. Each change takes a ticket, and shards work up to one."""
+
+import os
+import pickle
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from threading import RLock
+from typing import Any, NamedTuple
+
+from runside.catalog.database import SHARDS, open_queue, transaction
+from runside.catalog.record import number
+from runside.model.run import Store
+from runside.sources import source
+from runside.sources.base import Unit
+from runside.sources.log import LogSource
+
+ORCHESTRATOR, WANTED = 1, 2
+"""Ranks that go before the newest of the rest."""
+
+
+class Job(NamedTuple):
+    id: int
+    ticket: int
+    rank: int
+    effort: int
+
+
+class Queue:
+    def __init__(self, folder: Path) -> None:
+        self._connection = open_queue(folder)
+        self._lock = RLock()
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def update(self, store: Store, units: Iterable[Unit], again: Collection[int] = ()) -> list[int]:
+        """Record that a store holds just these units, and return their IDs."""
+        store_id, prefix = _store_id(store), repr(store)
+        found = {number(prefix + unit.name): unit for unit in units}
+        stamps = {unit_id: _stamp(unit) for unit_id, unit in found.items()}
+        if again or self._stamps(store_id) != stamps:
+            with self._lock, transaction(self._connection, "IMMEDIATE"):
+                known = self._stamps(store_id)
+                path = os.fsencode(store.path)
+                self._connection.execute("REPLACE INTO stores VALUES (?, ?)", (store_id, path))
+                self._remove(store_id, known.keys() - found.keys())
+                for unit_id, unit in found.items():
+                    if known.get(unit_id) != stamps[unit_id] or unit_id in again:
+                        self._put(unit_id, unit, self.unit(unit_id) if unit_id in known else None)
+        return list(found)
+
+    def replace(self, unit_id: int, unit: Unit) -> None:
+        """Record a unit's new state, unless another window just did."""
+        with self._lock, transaction(self._connection, "IMMEDIATE"):
+            before = self.unit(unit_id)
+            if before and _stamp(before) != _stamp(unit):
+                self._put(unit_id, unit, before)
+
+    def drop_vanished_stores(self) -> None:
+        for store_id, path in self._rows("SELECT id, path FROM stores"):
+            if not os.path.exists(path):
+                with self._lock, transaction(self._connection, "IMMEDIATE"):
+                    self._remove(store_id, self._stamps(store_id))
+                    self._connection.execute("DELETE FROM stores WHERE id = ?", (store_id,))
+
+    def want(self, unit_id: int) -> None:
+        """Send a unit to the front."""
+        self._rows("UPDATE units SET rank = ? WHERE id = ?", WANTED, unit_id)
+
+    def last_ticket(self) -> int:
+        return self._rows("SELECT max(ticket) FROM units")[0][0] or 0
+
+    def ticket(self, unit_id: int) -> int:
+        return self._rows("SELECT max(ticket) FROM units WHERE id = ?", unit_id)[0][0] or 0
+
+    def jobs(self, shard: int, after: int, *, only_wanted: bool = False) -> list[Job]:
+        """Return a shard's changes since a ticket, the most urgent first."""
+        query = f"""SELECT id, ticket, rank, effort FROM units
+            WHERE ticket > ? AND id % ? = ? {f"AND rank = {WANTED}" if only_wanted else ""}
+            ORDER BY rank DESC, modified DESC"""
+        return [Job(*row) for row in self._rows(query, after, SHARDS, shard)]
+
+    def unit(self, unit_id: int) -> Unit | None:
+        rows = self._rows("SELECT unit FROM units WHERE id = ? AND unit NOT NULL", unit_id)
+        return pickle.loads(rows[0][0]) if rows else None
+
+    def units_at(self, path: str) -> dict[int, Unit]:
+        rows = self._rows("SELECT id, unit FROM units WHERE path = ?", number(path))
+        return {unit_id: pickle.loads(unit) for unit_id, unit in rows}
+
+    def _stamps(self, store_id: int) -> dict[int, int]:
+        query = "SELECT id, stamp FROM units WHERE store = ? AND stamp NOT NULL"
+        return dict(self._rows(query, store_id))
+
+    def _put(self, unit_id: int, unit: Unit, before: Unit | None) -> None:
+        reader = source(unit.store.source)
+        rank, effort = ORCHESTRATOR if reader.orchestrates else 0, unit.size
+        if before and isinstance(reader, LogSource) and unit.size > before.size:
+            # A growing log is someone's live run, and only its new bytes are read.
+            rank, effort = WANTED, unit.size - before.size
+        self._connection.execute(
+            "REPLACE INTO units VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                *(unit_id, _store_id(unit.store), _stamp(unit), number(unit.path)),
+                *(rank, unit.modified, effort, pickle.dumps(unit)),
+            ),
+        )
+
+    def _remove(self, store_id: int, unit_ids: Iterable[int]) -> None:
+        self._connection.executemany(
+            "REPLACE INTO units VALUES (NULL, ?, ?, NULL, NULL, ?, 0, 0, NULL)",
+            [(unit_id, store_id, WANTED) for unit_id in unit_ids],
+        )
+
+    def _rows(self, query: str, *parameters: int) -> list[Any]:
+        with self._lock:
+            return self._connection.execute(query, parameters).fetchall()
+
+
+def _store_id(store: Store) -> int:
+    return number(repr(store))
+
+
+def _stamp(unit: Unit) -> int:
+    return number(f"{unit.path} {unit.stamp} {unit.hints}")

@@ -1,0 +1,45 @@
+"""What the index remembers of a unit, and how it numbers things."""
+
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import NamedTuple
+
+from runside.model.run import Problem, Run, Store
+
+INDEX_BITS = 24
+TITLE = (1 << INDEX_BITS) - 1
+"""The index under which a transcript's title is searched."""
+
+
+class Document(NamedTuple):
+    """A run's transcript in the index. An entry's ID is `first` plus its index."""
+
+    first: int
+    total: int
+    revision: int
+    newest: float
+    """No entry of it is later."""
+
+
+@dataclass(slots=True)
+class Record:
+    unit: int
+    ticket: int
+    store: Store
+    size: int
+    complete: bool
+    """False while it has only been peeked at."""
+    runs: list[Run]
+    problems: list[Problem]
+    failed: bool = False
+    """Reading broke off, perhaps for a passing reason, so it is tried again."""
+    documents: dict[str, Document] = field(default_factory=dict)
+    logs: tuple[str, ...] = ()
+    """The files that its entries' places point into. Without any, a page reads the unit again."""
+    attachments: tuple[str, ...] = ()
+
+
+def number(text: str) -> int:
+    """Hash a text to an integer that SQLite can hold."""
+    digest = blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest) >> 1

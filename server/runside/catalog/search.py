@@ -1,0 +1,195 @@
+"""Searching transcripts, newest entry first.
+
+The index and the sweep only name candidates. Each is read from its store and matched again, so
+a transcript that was rewritten or deleted leaves no stale hit.
+"""
+
+import heapq
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import islice
+from threading import Event
+from typing import NamedTuple
+
+from runside.catalog.database import SHARDS
+from runside.catalog.index import Index
+from runside.catalog.pages import Pages, StaleError, decode_place
+from runside.catalog.query import Query, Range
+from runside.catalog.record import INDEX_BITS, TITLE, Document
+from runside.catalog.sweep import Needle
+from runside.catalog.tree import Tree
+from runside.catalog.words import searchable
+from runside.model.entry import Entry
+from runside.model.errors import CancelledError
+from runside.model.run import Run
+
+_SWEEPERS = 2
+_SWEPT_AT_ONCE = 128
+
+_Indexes = list[tuple[int, float | None]]
+"""Entries of one transcript, with their times."""
+
+
+class Found(NamedTuple):
+    run: Run
+    entry: int
+    kind: str
+    time: float | None
+    snippet: str
+    matches: list[Range]
+
+
+class _Candidate(NamedTuple):
+    age: float
+    rank: int
+    key: str
+    entry: int
+
+
+class Search:
+    def __init__(
+        self, index: Index, tree: Tree, pages: Pages, query: Query, deep: bool, cancel: Event | None
+    ) -> None:
+        self._index, self._tree, self._pages = index, tree, pages
+        self._query, self._deep, self._cancel = query, deep, cancel
+        self._seen: dict[tuple[object, ...], str] = {}
+
+    def run(self, wanted: Callable[[Run], bool], limit: int) -> list[Found]:
+        if not self._query.words:
+            return []
+        hits: list[Found] = []
+        candidates = self._newest_first(self._transcripts(wanted))
+        while batch := list(islice(candidates, limit - len(hits))):
+            hits += self._confirm(batch)
+        return hits
+
+    def _transcripts(
+        self, wanted: Callable[[Run], bool]
+    ) -> Iterator[tuple[Run, Document, _Indexes]]:
+        """Yield each transcript that may match, the newest first, with the entries that may."""
+        expression, documents = self._query.expression, self._tree.documents
+        surveys = [s.matching_documents(expression) for s in self._index.shards if expression]
+
+        def indexed(run: Run, document: Document) -> _Indexes:
+            if not surveys:
+                return []
+            shard = (document.first >> INDEX_BITS) % SHARDS
+            matching, unknown_from = surveys[shard]
+            if document.first not in matching and document.first < unknown_from:
+                return []
+            return self._index.shards[shard].matching_entries(expression, document)
+
+        pairs: Iterable[tuple[Run, Document]] = documents.values()
+        sweeping = self._deep or not expression
+        if not sweeping and all(unknown_from == float("inf") for _, unknown_from in surveys):
+            known = [
+                documents[first] for firsts, _ in surveys for first in firsts if first in documents
+            ]
+            pairs = sorted(known, key=lambda pair: pair[1].newest, reverse=True)
+        pairs = (pair for pair in pairs if wanted(pair[0]))
+        swept = self._swept(pairs) if sweeping else ((*pair, []) for pair in pairs)
+        for run, document, entries in swept:
+            self._check_cancel()
+            yield run, document, list(dict(entries + indexed(run, document)).items())
+
+    def _swept(
+        self, pairs: Iterator[tuple[Run, Document]]
+    ) -> Iterator[tuple[Run, Document, _Indexes]]:
+        needle = Needle(self._query.words)
+
+        def contain(paths: tuple[str, ...]) -> bool:
+            return any(next(needle.offsets(path), None) is not None for path in paths)
+
+        with ThreadPoolExecutor(_SWEEPERS) as pool:
+            while batch := list(islice(pairs, _SWEPT_AT_ONCE)):
+                records = [self._tree.record_of[run.key] for run, _ in batch]
+                logs = list({record.logs for record in records})
+                promising = dict(zip(logs, pool.map(contain, logs), strict=True))
+                for (run, document), record in zip(batch, records, strict=True):
+                    if not record.logs or contain(record.attachments):
+                        yield run, document, self._read_through(run, document)
+                    elif promising[record.logs]:
+                        offsets = [sorted(needle.offsets(path)) for path in record.logs]
+                        yield run, document, self._entries_at(run, document, offsets)
+                    else:
+                        yield run, document, []
+
+    def _read_through(self, run: Run, document: Document) -> _Indexes:
+        entries = self._entries(run, range(document.total))
+        return [(index, entry.time) for index, entry in entries if self._matching_text(entry)]
+
+    def _entries_at(self, run: Run, document: Document, offsets: list[list[int]]) -> _Indexes:
+        def covers(file: int, start: int, length: int) -> bool:
+            found = offsets[file] if file < len(offsets) else []
+            return bisect_left(found, start) < bisect_left(found, start + length)
+
+        shard = self._index.shard_of(self._tree.record_of[run.key].unit)
+        return [
+            (index, time)
+            for index, time, stored in shard.all_places(document)
+            if isinstance(place := decode_place(stored), Entry)
+            or any(covers(*span) for span in place[0])
+        ]
+
+    @staticmethod
+    def _newest_first(
+        transcripts: Iterator[tuple[Run, Document, _Indexes]],
+    ) -> Iterator[_Candidate]:
+        waiting: list[_Candidate] = []
+        for run, document, entries in transcripts:
+            while waiting and -waiting[0].age > document.newest:
+                yield heapq.heappop(waiting)
+            for index, time in entries:
+                age = -(document.newest if time is None else time)
+                heapq.heappush(waiting, _Candidate(age, -index, run.key, index))
+        while waiting:
+            yield heapq.heappop(waiting)
+
+    def _confirm(self, batch: list[_Candidate]) -> Iterator[Found]:
+        self._check_cancel()
+        indexes = defaultdict(list)
+        for candidate in batch:
+            indexes[candidate.key].append(candidate.entry)
+        runs = self._tree.runs
+        loaded = {
+            (key, index): (entry.kind, entry.time, entry.identity, text)
+            for key in indexes
+            for index, entry in self._entries(runs[key], indexes[key])
+            if (text := self._matching_text(entry))
+        }
+        for candidate in batch:
+            run, index = runs[candidate.key], candidate.entry
+            if index == TITLE and self._query.matches(run.title or ""):
+                snippet = self._query.snippet(run.title or "", anywhere=False)
+                yield Found(run, 0, "title", run.updated_at, *snippet)
+            elif (run.key, index) in loaded and not self._is_copy(run, *loaded[run.key, index]):
+                kind, time, _, text = loaded[run.key, index]
+                yield Found(run, index, kind, time, *self._query.snippet(text, anywhere=self._deep))
+
+    def _matching_text(self, entry: Entry) -> str | None:
+        text = searchable(entry)
+        if self._deep and entry.tool and entry.tool.output:
+            text += "\n" + entry.tool.output
+        return text if self._query.matches(text, anywhere=self._deep) else None
+
+    def _is_copy(
+        self, run: Run, kind: str, time: float | None, identity: str | None, text: str
+    ) -> bool:
+        """A fork keeps its messages' times. An orchestrator's journal repeats its CLI's words."""
+        conversation = self._tree.links.get(run.key, run)
+        marks: list[tuple[object, ...]] = [(conversation.key, kind, text.strip())]
+        if time is not None:
+            marks.append((run.source, identity, time, kind, text))
+        return any([self._seen.setdefault(mark, run.key) != run.key for mark in marks])  # noqa: C419
+
+    def _entries(self, run: Run, indexes: range | list[int]) -> Iterator[tuple[int, Entry]]:
+        unit = self._tree.record_of[run.key].unit
+        with suppress(StaleError):
+            yield from self._pages.entries(self._index.shard_of(unit), unit, run.key, indexes)
+
+    def _check_cancel(self) -> None:
+        if self._cancel and self._cancel.is_set():
+            raise CancelledError

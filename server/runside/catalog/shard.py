@@ -1,0 +1,114 @@
+"""Questions to one shard of the index."""
+
+import pickle
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import RLock
+from typing import Any
+
+import orjson
+
+from runside.catalog.database import open_shard, transaction
+from runside.catalog.record import INDEX_BITS, TITLE, Document, Record
+from runside.model.entry import Commit
+from runside.sources.base import Unit
+
+_MATCHES_SURVEYED = 10_000
+
+
+class Shard:
+    def __init__(self, folder: Path, number: int) -> None:
+        self.number = number
+        self.connection = open_shard(folder, number)
+        self._lock = RLock()
+
+    def close(self) -> None:
+        with self._lock:
+            self.connection.close()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        with self._lock, transaction(self.connection):
+            yield
+
+    def mark(self, name: str) -> int:
+        """Return a counter. `listed` and `read` are the tickets that work has reached."""
+        rows = self._rows("SELECT value FROM marks WHERE name = ?", name)
+        return rows[0][0] if rows else 0
+
+    def size(self) -> int:
+        return int(self._rows("SELECT count(*) FROM entries")[0][0])
+
+    def records_after(self, sequence: int) -> Iterator[tuple[int, int, Record | None]]:
+        """Yield sequence number, unit ID and record for each later change."""
+        query = "SELECT sequence, id, record FROM records WHERE sequence > ? ORDER BY 1 LIMIT 500"
+        while rows := self._rows(query, sequence):
+            for sequence, unit_id, record in rows:
+                yield sequence, unit_id, record and pickle.loads(record)
+
+    def record(self, unit_id: int) -> tuple[Record, Unit] | None:
+        query = "SELECT record, unit FROM records WHERE id = ? AND record NOT NULL"
+        rows = self._rows(query, unit_id)
+        return (pickle.loads(rows[0][0]), pickle.loads(rows[0][1])) if rows else None
+
+    def progress(self, unit_id: int) -> tuple[int, bool]:
+        """Return the ticket that a unit was last looked at for, and whether it was read whole."""
+        rows = self._rows("SELECT ticket, complete FROM records WHERE id = ?", unit_id)
+        return rows[0] if rows else (0, False)
+
+    def places(self, document: Document, indexes: Collection[int]) -> dict[int, bytes]:
+        query = """SELECT id - ?1, place FROM entries
+            WHERE id IN (SELECT ?1 + value FROM json_each(?2))"""
+        return dict(self._rows(query, document.first, _json(indexes)))
+
+    def all_places(self, document: Document) -> list[tuple[int, float | None, bytes]]:
+        query = "SELECT id - ?1, time, place FROM entries WHERE id >= ?1 AND id < ?1 + ?2"
+        return self._rows(query, document.first, document.total)
+
+    def matching_documents(self, expression: str) -> tuple[set[int], float]:
+        """Return the `first` of each document that matches, and from where on that is unknown."""
+        query = f"""SELECT id >> {INDEX_BITS} << {INDEX_BITS}, count(*)
+            FROM (SELECT rowid AS id FROM words WHERE words MATCH ? LIMIT ?) GROUP BY 1"""
+        counts = dict(self._rows(query, expression, _MATCHES_SURVEYED))
+        cut_short = sum(counts.values()) == _MATCHES_SURVEYED
+        return set(counts), max(counts) if cut_short else float("inf")
+
+    def matching_entries(
+        self, expression: str, document: Document
+    ) -> list[tuple[int, float | None]]:
+        """Return index and time. Words are never deleted, so each may be out of date."""
+        query = """SELECT words.rowid - ?1, time FROM words
+            LEFT JOIN entries ON entries.id = words.rowid
+            WHERE words MATCH ?2 AND words.rowid BETWEEN ?1 AND ?1 + ?3
+            AND (entries.id NOT NULL OR words.rowid = ?1 + ?3)"""
+        return self._rows(query, document.first, expression, TITLE)
+
+    def edits_named(self, names: Collection[str]) -> list[tuple[int, str, float | None]]:
+        """Return entry ID, path and time for the edits of files with these lower-case names."""
+        query = """SELECT entry, path, time FROM edits JOIN entries ON id = entry
+            WHERE name IN (SELECT value FROM json_each(?))"""
+        return self._rows(query, _json(names))
+
+    def edited_paths(self, document: Document) -> list[str]:
+        query = "SELECT DISTINCT path FROM edits WHERE entry BETWEEN ?1 AND ?1 + ?2"
+        return [path for (path,) in self._rows(query, document.first, TITLE)]
+
+    def commits(self, document: Document) -> list[Commit]:
+        query = """SELECT sha, branch, subject, entry - ?1 FROM commits
+            WHERE entry BETWEEN ?1 AND ?1 + ?2"""
+        return [Commit(*row) for row in self._rows(query, document.first, TITLE)]
+
+    def prompt_before(self, document: Document, index: int) -> int | None:
+        query = """SELECT id - ?1 FROM entries WHERE id BETWEEN ?1 AND ?1 + ?2 AND prompt
+            ORDER BY id DESC LIMIT 1"""
+        rows = self._rows(query, document.first, index)
+        return rows[0][0] if rows else None
+
+    def _rows(self, query: str, *parameters: object) -> list[Any]:
+        with self._lock:
+            return self.connection.execute(query, parameters).fetchall()
+
+
+def _json(values: Collection[int] | Collection[str]) -> str:
+    return orjson.dumps(list(values)).decode()

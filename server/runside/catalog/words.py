@@ -1,0 +1,63 @@
+"""What counts as a word, for the index and for queries alike."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+from runside.model.entry import Entry
+
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+    "\U00020000-\U0003ffff"
+)
+"""Scripts without spaces between words. Each character is indexed alone and sought as a phrase."""
+
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
+_ACCENTS = re.compile("[\u0300-\u036f]")
+
+
+class _Translation(dict[int, str]):
+    """A table for `str.translate` that fills itself in."""
+
+    def __init__(self, translate: Callable[[str], str]) -> None:
+        self._translate = translate
+
+    def __missing__(self, code: int) -> str:
+        self[code] = self._translate(chr(code))
+        return self[code]
+
+
+def searchable(entry: Entry) -> str:
+    """Return the text of an entry that the index covers."""
+    if entry.tool:
+        return entry.tool.input
+    return "" if entry.kind == "notice" else entry.text
+
+
+def fold(text: str) -> str:
+    """Take away case and accents. Each character folds by itself."""
+    return text.lower() if text.isascii() else text.translate(_FOLDED)
+
+
+def for_index(text: str) -> str:
+    """Prepare text for SQLite's `ascii` tokenizer, which folds and splits the ASCII in it."""
+    if text.isascii():
+        return text
+    return _NOT_ASCII.sub(lambda found: found[0].translate(_SPLIT), text)
+
+
+def _fold_character(character: str) -> str:
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", character.casefold()))
+    return unicodedata.normalize("NFC", bare).casefold()
+
+
+def _split_character(character: str) -> str:
+    return "".join(
+        " " if not part.isalnum() else f" {part} " if _IS_UNSPACED(part) else part
+        for part in _fold_character(character)
+    )
+
+
+_FOLDED = _Translation(_fold_character)
+_SPLIT = _Translation(_split_character)

@@ -1,0 +1,222 @@
+"""Reading one unit into a shard."""
+
+import pickle
+import re
+import sqlite3
+import time
+import zlib
+from dataclasses import replace
+
+import orjson
+
+from runside.catalog.database import SHARDS
+from runside.catalog.queue import Job
+from runside.catalog.record import INDEX_BITS, TITLE, Document, Record
+from runside.catalog.shard import Shard
+from runside.catalog.words import for_index, searchable
+from runside.model.entry import Entry, Tool
+from runside.model.run import Run
+from runside.sources import source
+from runside.sources.base import Unit
+from runside.sources.log import LogSource
+from runside.sources.reading import Reading, Transcript
+
+# What `git commit` prints: `[main (root-commit) bfca402] Subject`.
+_COMMIT = re.compile(
+    r"^\[(detached HEAD|[^\s\]]+)(?: \(root-commit\))? ([0-9a-f]{7,64})\] ([^\r\n]*)", re.MULTILINE
+)
+_MAY_COMMIT = re.compile(r"commit|cherry-pick|revert")
+
+
+class WriteFailed(BaseException):
+    """Carries the index's own error out through a source, which would take it for its store's."""
+
+
+def peek_unit(shard: Shard, job: Job, unit: Unit) -> bool:
+    """List a unit from a peek, and say whether that gave anything."""
+    runs = _peeked_runs(unit)
+    if runs:
+        _save(shard, Record(job.id, job.ticket, unit.store, unit.size, False, runs, []), unit)
+    return bool(runs)
+
+
+def read_unit(shard: Shard, job: Job, unit: Unit) -> None:
+    stored = shard.record(job.id)
+    before = stored[0] if stored else None
+    reader = source(unit.store.source)
+    reading = _resumed(shard, job.id) if before and before.complete else Reading()
+    writer = _Writer(shard, reading, before, placed=isinstance(reader, LogSource))
+    reading.drain, failed = writer.drain, False
+    try:
+        reader.read(unit, reading)
+        reading.finish()
+    except Exception as error:  # Whatever a store holds, the other units must still be read.
+        reading.restart()
+        reading.complain(unit.path, error)
+        reading.runs, failed = _peeked_runs(unit), True
+    record = Record(
+        *(job.id, job.ticket, unit.store, unit.size, True, reading.runs, reading.problems),
+        failed=failed or reading.unreadable,
+        documents=writer.finish(unit),
+        logs=tuple(reading.files) if writer.placed else (),
+        attachments=tuple(reading.attachments),
+    )
+    _save(shard, record, unit)
+    shard.connection.execute("DELETE FROM bookmarks WHERE id = ?", (job.id,))
+    if reading.bookmark is not None and not record.failed:
+        reading.drain, reading.runs = None, []
+        saved = pickle.dumps(reading)
+        shard.connection.execute("INSERT INTO bookmarks VALUES (?, ?)", (job.id, saved))
+
+
+def remove_unit(shard: Shard, job: Job) -> None:
+    if stored := shard.record(job.id):
+        for document in stored[0].documents.values():
+            _delete_entries(shard, document, 0)
+    shard.connection.execute("DELETE FROM bookmarks WHERE id = ?", (job.id,))
+    gone = "REPLACE INTO records VALUES (NULL, ?, ?, TRUE, NULL, NULL)"
+    shard.connection.execute(gone, (job.id, job.ticket))
+
+
+def add_to_mark(shard: Shard, name: str, amount: int) -> None:
+    shard.connection.execute("REPLACE INTO marks VALUES (?, ?)", (name, shard.mark(name) + amount))
+
+
+class _Writer:
+    """Turns entries into rows as they come, leaving alone those that have not changed."""
+
+    def __init__(self, shard: Shard, reading: Reading, before: Record | None, placed: bool) -> None:
+        self.placed = placed
+        self._shard, self._reading = shard, reading
+        self._before = before.documents if before else {}
+        self._titles = {run.key: run.title for run in before.runs} if before else {}
+        self._documents = dict(self._before)
+
+    def drain(self) -> None:
+        try:
+            for key, transcript in self._reading.transcripts.items():
+                if transcript.fresh:
+                    self._write(key, transcript)
+        except sqlite3.Error as error:
+            raise WriteFailed from error
+
+    def finish(self, unit: Unit) -> dict[str, Document]:
+        self.drain()
+        documents = {run.key: self._close(run, unit) for run in self._reading.runs}
+        for key in self._documents.keys() - documents.keys():
+            _delete_entries(self._shard, self._documents[key], 0)
+        return documents
+
+    def _close(self, run: Run, unit: Unit) -> Document:
+        document, transcript = self._document(run.key), self._reading.transcript(run.key)
+        if transcript.total < document.total:
+            _delete_entries(self._shard, document, transcript.total)
+            document = document._replace(total=transcript.total, revision=_new_revision())
+        is_new = run.key not in self._before or self._titles[run.key] != run.title
+        if is_new and run.title and not (transcript.first_prompt or "").startswith(run.title):
+            self._insert_words([(document.first + TITLE, for_index(run.title))])
+        return document._replace(newest=max(document.newest, run.updated_at or unit.modified))
+
+    def _document(self, key: str) -> Document:
+        if key not in self._documents:
+            add_to_mark(self._shard, "documents", 1)
+            serial = self._shard.mark("documents") * SHARDS + self._shard.number
+            self._documents[key] = Document(serial << INDEX_BITS, 0, _new_revision(), 0.0)
+        return self._documents[key]
+
+    def _write(self, key: str, transcript: Transcript) -> None:
+        first, total, revision, newest = self._document(key)
+        fresh, transcript.fresh = sorted(transcript.fresh.items()), {}
+        inline = self.placed and bool(self._reading.files)
+        rows, words, effects = [], [], []
+        for index, entry in fresh:
+            text = searchable(entry)
+            digest, place = _fingerprint(entry, text, inline)
+            old = self._stored(first + index) if index < total else None
+            if old == (digest, place):
+                continue
+            if old:
+                revision = _new_revision()
+                _delete_effects(self._shard, first + index, first + index)
+            rows.append((first + index, entry.time, entry.kind == "prompt", digest, place))
+            if text and (old is None or old[0] != digest):
+                words.append((first + index, for_index(text)))
+            if entry.tool:
+                effects.append((first + index, entry.tool))
+        self._shard.connection.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", rows)
+        self._insert_words(words)
+        self._insert_effects(effects)
+        newest = max(newest, max((row[1] or 0.0 for row in rows), default=0.0))
+        self._documents[key] = Document(first, max(total, fresh[-1][0] + 1), revision, newest)
+
+    def _stored(self, entry_id: int) -> tuple[int, bytes | None] | None:
+        query = "SELECT digest, place FROM entries WHERE id = ?"
+        return self._shard.connection.execute(query, (entry_id,)).fetchone() or None
+
+    def _insert_words(self, words: list[tuple[int, str]]) -> None:
+        self._shard.connection.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", words)
+
+    def _insert_effects(self, tools: list[tuple[int, Tool]]) -> None:
+        edits = [
+            (entry_id, edit.path, edit.path.replace("\\", "/").rpartition("/")[2].lower())
+            for entry_id, tool in tools
+            for edit in tool.edits
+        ]
+        commits = [
+            (entry_id, sha, None if branch == "detached HEAD" else branch, subject)
+            for entry_id, tool in tools
+            if tool.category == "shell" and tool.output and "git" in tool.input
+            if _MAY_COMMIT.search(tool.input)
+            for branch, sha, subject in _COMMIT.findall(tool.output)
+        ]
+        self._shard.connection.executemany("REPLACE INTO edits VALUES (?, ?, ?)", edits)
+        self._shard.connection.executemany("REPLACE INTO commits VALUES (?, ?, ?, ?)", commits)
+
+
+def _fingerprint(entry: Entry, text: str, inline: bool) -> tuple[int, bytes | None]:
+    """Return a digest and a place, one of which changes when the entry does."""
+    if inline and entry.spans:
+        return zlib.crc32(text.encode()), orjson.dumps((entry.spans, entry.part))
+    digest = zlib.crc32(repr(replace(entry, spans=())).encode())
+    return digest, pickle.dumps(entry) if inline else None
+
+
+def _new_revision() -> int:
+    # The time rather than a count, which a rebuilt index would begin again.
+    return time.time_ns() // 1000
+
+
+def _peeked_runs(unit: Unit) -> list[Run]:
+    reading = Reading()
+    try:
+        source(unit.store.source).peek(unit, reading)
+        reading.finish()
+    except Exception:  # The full read meets the same trouble, and names it.
+        return []
+    return reading.runs
+
+
+def _resumed(shard: Shard, unit_id: int) -> Reading:
+    query = "SELECT reading FROM bookmarks WHERE id = ?"
+    row = shard.connection.execute(query, (unit_id,)).fetchone()
+    reading: Reading = pickle.loads(row[0]) if row else Reading()
+    return reading
+
+
+def _save(shard: Shard, record: Record, unit: Unit) -> None:
+    shard.connection.execute(
+        "REPLACE INTO records VALUES (NULL, ?, ?, ?, ?, ?)",
+        (record.unit, record.ticket, record.complete, pickle.dumps(record), pickle.dumps(unit)),
+    )
+
+
+def _delete_entries(shard: Shard, document: Document, start: int) -> None:
+    span = (document.first + start, document.first + TITLE)
+    deleted = shard.connection.execute("DELETE FROM entries WHERE id BETWEEN ? AND ?", span)
+    add_to_mark(shard, "deleted", deleted.rowcount)
+    _delete_effects(shard, *span)
+
+
+def _delete_effects(shard: Shard, first: int, last: int) -> None:
+    for table in ("edits", "commits"):
+        shard.connection.execute(f"DELETE FROM {table} WHERE entry BETWEEN ? AND ?", (first, last))

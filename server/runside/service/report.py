@@ -1,0 +1,51 @@
+"""What each source holds, and what is wrong with it."""
+
+from collections.abc import Mapping
+
+from runside.catalog.scanner import Scan
+from runside.catalog.tree import Tree
+from runside.model.results import SourceReport
+from runside.model.run import Problem, Store
+from runside.service.stores import Places
+from runside.settings import Settings
+from runside.sources import NAMES, source
+from runside.sources.reading import problem
+
+_PROBLEMS_LISTED = 100
+
+
+def source_reports(
+    tree: Tree, scans: Mapping[Store, Scan], places: Places, settings: Settings
+) -> list[SourceReport]:
+    reports = {
+        name: SourceReport(
+            name, places.roots.get(name, []), problems=[*places.problems.get(name, ())]
+        )
+        for name in NAMES
+    }
+    for name in settings.disabled:
+        reports[name].details["Turned off"] = f"by `sources.{name}.enabled`"
+    for store, scan in scans.items():
+        reports[store.source].problems += scan.problems
+        _describe(store, reports[store.source])
+    for record in tree.records:
+        report = reports[record.store.source]
+        report.runs += len(record.runs) if record.store.listed else 0
+        report.size += record.size
+        report.problems += record.problems
+    for report in reports.values():
+        report.problems = list(dict.fromkeys(report.problems))
+        if (more := len(report.problems) - _PROBLEMS_LISTED) > 0:
+            last = Problem(report.problems[-1].path, f"There are {more} more problems.")
+            report.problems[_PROBLEMS_LISTED:] = [last]
+    return list(reports.values())
+
+
+def _describe(store: Store, report: SourceReport) -> None:
+    try:
+        figures = source(store.source).describe(store)
+    except (OSError, ValueError) as error:
+        report.problems.append(problem(store.path, error))
+        return
+    for label, value in figures.items():
+        report.details[f"{label} in {store.path}" if label in report.details else label] = value

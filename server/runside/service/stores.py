@@ -1,0 +1,54 @@
+"""Where to look, given the home, the settings and the known repositories."""
+
+import os
+from dataclasses import dataclass, field
+
+from runside.model.repository import Surroundings
+from runside.model.run import Problem, Store
+from runside.settings import Settings
+from runside.sources import NAMES, source
+from runside.sources.reading import problem
+from runside.system.host import Host
+
+
+@dataclass(slots=True)
+class Places:
+    stores: list[Store] = field(default_factory=list)
+    """Those that exist."""
+    roots: dict[str, list[str]] = field(default_factory=dict)
+    """For each source, every place that was looked at."""
+    problems: dict[str, list[Problem]] = field(default_factory=dict)
+
+
+def find_stores(host: Host, settings: Settings, surroundings: Surroundings) -> Places:
+    places, seen = Places(), set()
+    hosts = [host, *(Host(home) for home in settings.homes)]
+    for name in NAMES:
+        if name in settings.disabled:
+            continue
+        named = [Store(name, str(root)) for root in settings.roots.get(name, ())]
+        places.problems[name] = [
+            Problem(store.path, f"`sources.{name}.roots` names it, but it does not exist.")
+            for store in named
+            if not os.path.exists(store.path)
+        ]
+        try:
+            usual = [Store(name, str(root)) for each in hosts for root in source(name).roots(each)]
+            local = source(name).local_stores(surroundings)
+        except Exception as error:  # One broken source must not hide the others.
+            usual, local = [], []
+            places.problems[name].append(problem(str(host.home), error))
+        candidates = usual + named + local
+        places.roots[name] = list(dict.fromkeys(s.path for s in candidates if s.source == name))
+        for store in candidates:
+            # One folder under two names would list each of its runs twice.
+            if store.source not in settings.disabled and (folder := _identify(store)) not in seen:
+                seen.add(folder)
+                places.stores += [store] if folder else []
+    return places
+
+
+def _identify(store: Store) -> tuple[str, bool, str] | None:
+    if not os.path.exists(store.path):
+        return None
+    return store.source, store.listed, os.path.realpath(store.path)
