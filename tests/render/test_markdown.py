@@ -31,7 +31,7 @@ TEXTS = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
 def assert_harmless(markdown):
     tokens = PARSER.parse(f"{markdown}\n## Next")
     assert [tokens[-3].tag, tokens[-3].level, tokens[-2].content] == ["h2", 0, "Next"]
-    for token in tokens + [child for token in tokens for child in token.children or ()]:
+    for token in tokens + [child for block in tokens for child in block.children or ()]:
         assert token.type not in ("html_block", "html_inline", "image")
         if token.type == "link_open":
             scheme, colon, _ = token.attrs["href"].partition("/")[0].partition(":")
