@@ -33,13 +33,12 @@ def load_settings(
     host: Host,
     *,
     sources: Collection[str],
-    programs: Collection[str],
+    programs: Callable[[], Collection[str]],
 ) -> Settings:
     rules: dict[_Key, _Rule] = {("homes",): _FOLDERS, ("keep_all",): _FLAG}
     for source in sources:
         rules["sources", source, "enabled"] = _FLAG
         rules["sources", source, "roots"] = _FOLDERS
-    rules |= {("programs", program): _PROGRAM for program in programs}
 
     problems = []
     try:
@@ -50,6 +49,8 @@ def load_settings(
         stored = {}
         problems.append(Problem(str(path), f"The settings cannot be read: {error}"))
 
+    if stored or overrides:  # Naming the programs imports every source.
+        rules |= {("programs", program): _PROGRAM for program in programs()}
     values: dict[_Key, Any] = {}
     for origin, table in ((str(path), stored), (EDITOR, overrides)):
         complaints = _collect(table, (), rules, values)

@@ -360,7 +360,7 @@ class Service:
             self._overrides,
             self.host,
             sources=NAMES,
-            programs=all_programs(),
+            programs=all_programs,
         )
 
 
