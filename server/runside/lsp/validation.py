@@ -74,7 +74,7 @@ def _describe(error: BaseException, kind: type | None) -> str:
         return f"must be {error}"
     if isinstance(error, KeyError):
         return "is required"
-    return f"is not valid: {error}" if isinstance(error, ValueError) else "is missing or misplaced"
+    return f"is not valid ({error})" if isinstance(error, ValueError) else "is missing or misplaced"
 
 
 def _checked(expected: str, test: Callable[[Any], Any]) -> Callable[[Any, Any], Any]:
