@@ -1,0 +1,21 @@
+import type * as vscode from "vscode";
+import type { DetailsView } from "../details/view";
+import type { Server } from "../server/server";
+import type { OpenOptions, Transcripts } from "../transcript/transcripts";
+import type { RunsView } from "../tree/view";
+
+/** What commands work with. */
+export interface Context {
+  server: Server;
+  log: vscode.LogOutputChannel;
+  runs: RunsView;
+  details: DetailsView;
+  transcripts: Transcripts;
+}
+
+/** The argument of a command on one run. A bare key or ID is taken too. */
+export interface Target extends OpenOptions {
+  key: string;
+  /** The verdict's offer that the person chose. */
+  offer?: string;
+}

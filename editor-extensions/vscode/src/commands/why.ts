@@ -1,0 +1,65 @@
+/** From code to the conversation that wrote it. */
+
+import * as vscode from "vscode";
+import { agentOf, dotted, titleOf, when } from "../../shared/format";
+import type { FileHit } from "../../shared/protocol";
+import { oneLine } from "../../shared/text";
+import type { Server } from "../server/server";
+import { withoutIcons } from "../ui/inert";
+import { busy, inform } from "../ui/notify";
+import type { Context, Target } from "./context";
+
+const NO_FILE = "Open a file on disk first.";
+
+export async function whyThisLine({ server }: Context): Promise<void> {
+  const editor = vscode.window.activeTextEditor;
+  if (editor?.document.uri.scheme !== "file") return inform(NO_FILE);
+  const { document, selection } = editor;
+  const hits = await busy("Tracing the line", runsForLine(server, document, selection.active.line));
+  if (hits.length === 0) {
+    return inform("No recorded edit wrote this line as it stands.", {
+      "Runs That Touched This File": () =>
+        vscode.commands.executeCommand("runside.runsForFile", document.uri),
+    });
+  }
+  await open(hits.length === 1 ? hits[0] : await pickHit(hits, "Runs That Wrote This Line"));
+}
+
+export async function runsForFile({ server }: Context, chosen?: vscode.Uri): Promise<void> {
+  const uri = chosen ?? vscode.window.activeTextEditor?.document.uri;
+  if (uri?.scheme !== "file") return inform(NO_FILE);
+  const { hits } = await busy("Tracing the file", server.request("runsForFile", { uri: `${uri}` }));
+  if (hits.length === 0) return inform("No recorded edit touched this file.");
+  await open(await pickHit(hits, "Runs That Touched This File"));
+}
+
+export async function runsForLine(
+  server: Server,
+  document: vscode.TextDocument,
+  line: number,
+  token?: vscode.CancellationToken,
+): Promise<FileHit[]> {
+  const params = { uri: `${document.uri}`, line, text: document.getText() };
+  return (await server.request("runsForFile", params, token)).hits;
+}
+
+export function editTarget({ run, entry, prompt, evidence }: FileHit): Target {
+  const asked = prompt && `Asked: “${oneLine(prompt, 300)}”`;
+  const note = [asked, evidence].filter(Boolean).join("\n");
+  return { key: run.key, place: { entry, note }, beside: true };
+}
+
+async function pickHit(hits: FileHit[], title: string): Promise<FileHit | undefined> {
+  const items = hits.map((hit) => ({
+    label: withoutIcons(titleOf(hit.run, 60)),
+    description: withoutIcons(dotted(agentOf(hit.run), when(hit.time), hit.run.branch)),
+    detail: withoutIcons(hit.prompt ?? hit.evidence),
+    hit,
+  }));
+  const options = { title, matchOnDescription: true, matchOnDetail: true };
+  return (await vscode.window.showQuickPick(items, options))?.hit;
+}
+
+async function open(hit: FileHit | undefined): Promise<void> {
+  if (hit) await vscode.commands.executeCommand("runside.open", editTarget(hit));
+}

@@ -1,0 +1,38 @@
+import * as vscode from "vscode";
+import { registerCommands } from "./commands";
+import { DetailsView } from "./details/view";
+import { registerCodeHover } from "./hovers/code";
+import { registerMentions } from "./hovers/mentions";
+import { Server } from "./server/server";
+import { registerTranscriptScheme } from "./transcript/scheme";
+import { Transcripts } from "./transcript/transcripts";
+import { RunsView } from "./tree/view";
+import { Pages } from "./ui/pages";
+
+let server: Server | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("runside", { log: true });
+  server = new Server(log);
+  const pages = new Pages(context.extensionUri, server);
+  const runs = new RunsView(server, context.workspaceState);
+  const details = new DetailsView(server, pages);
+  const transcripts = new Transcripts(server, pages);
+
+  context.subscriptions.push(
+    log,
+    runs,
+    details,
+    transcripts,
+    runs.onDidSelect((key) => details.show(key)),
+    transcripts.onDidActivate((key) => details.show(key)),
+    registerCommands({ server, log, runs, details, transcripts }),
+    registerTranscriptScheme(server),
+    registerMentions(server),
+    registerCodeHover(server),
+  );
+}
+
+export async function deactivate(): Promise<void> {
+  await server?.dispose();
+}

@@ -1,0 +1,56 @@
+import * as vscode from "vscode";
+import { agentOf, dotted, STATUS_ICONS, titleOf, VERDICTS, when } from "../../shared/format";
+import type { Run, Scope } from "../../shared/protocol";
+import type { Server } from "../server/server";
+import { withoutIcons } from "../ui/inert";
+import { type Choice, pickLive, scopeToggle } from "./live";
+
+interface Question {
+  title: string;
+  scope: Scope;
+  /** The key of a run to offer first. */
+  current?: string;
+}
+
+/** Ask for a run, by part of its title or branch, or by an ID pasted from anywhere. */
+export function pickRun(server: Server, question: Question): Promise<Run | undefined> {
+  const all = scopeToggle(question.scope);
+  return pickLive({
+    title: () => dotted(question.title, all.on && "all workspaces"),
+    placeholder: "Type part of a title or branch, or paste a run ID",
+    toggles: [all],
+    async load(typed, token) {
+      const query = typed.trim();
+      const scope = all.on ? "all" : "workspace";
+      const [named, listed] = await Promise.all([
+        runsNamed(server, query || question.current, token),
+        server.request("listRuns", { scope, query: query || undefined }, token),
+      ]);
+      const runs = new Map([...named, ...listed.runs].map((run) => [run.key, run]));
+      return { choices: [...runs.values()].map(runChoice), indexing: listed.indexing };
+    },
+  });
+}
+
+async function runsNamed(
+  server: Server,
+  text: string | undefined,
+  token: vscode.CancellationToken,
+): Promise<Run[]> {
+  if (!text) return [];
+  const { matches } = await server.request("findRuns", { text }, token);
+  if (matches.length) return matches.map(({ run }) => run);
+  // Most of what people type is no key or ID prefix, so a refusal is the usual answer.
+  const run = await server.request("getRun", { run: text }, token).catch(() => undefined);
+  return run ? [run] : [];
+}
+
+function runChoice(run: Run): Choice<Run> {
+  const verdict = run.resume && VERDICTS[run.resume.state].label;
+  return {
+    label: withoutIcons(titleOf(run)),
+    iconPath: new vscode.ThemeIcon(STATUS_ICONS[run.status]),
+    detail: withoutIcons(dotted(agentOf(run), when(run.updatedAt), run.branch, verdict)),
+    value: run,
+  };
+}

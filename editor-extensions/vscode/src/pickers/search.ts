@@ -1,0 +1,48 @@
+import { agentOf, dotted, titleOf, when } from "../../shared/format";
+import type { Scope, SearchHit } from "../../shared/protocol";
+import { literally } from "../../shared/text";
+import type { Server } from "../server/server";
+import { withoutIcons } from "../ui/inert";
+import { type Choice, pickLive, scopeToggle, type Toggle } from "./live";
+
+/** Characters kept before the first match, so that a narrow picker still shows it. */
+const LEAD = 30;
+
+export function pickSearchHit(server: Server, scope: Scope): Promise<SearchHit | undefined> {
+  const all = scopeToggle(scope);
+  const deep: Toggle = {
+    on: false,
+    icons: ["terminal", "comment-discussion"],
+    tooltips: ["Include tool output", "Leave out tool output"],
+  };
+  return pickLive({
+    title: () => dotted("Search Runs", all.on && "all workspaces", deep.on && "with tool output"),
+    placeholder: 'Words, identifiers or a "quoted phrase"',
+    toggles: [deep, all],
+    async load(query, token) {
+      if (!query.trim()) return { choices: [], indexing: false };
+      const params = { query, scope: all.on ? "all" : "workspace", deep: deep.on } as const;
+      const { hits, indexing } = await server.request("search", params, token);
+      return { choices: hits.map((hit) => hitChoice(hit, query)), indexing };
+    },
+  });
+}
+
+function hitChoice(hit: SearchHit, query: string): Choice<SearchHit> {
+  // VS Code highlights the query only where it stands exactly as typed.
+  const text = literally(query).test(hit.snippet) ? hit.snippet : bracketed(hit);
+  const start = Math.max(0, (hit.matches[0]?.[0] ?? 0) - LEAD);
+  return {
+    label: withoutIcons(titleOf(hit.run, 60)),
+    description: withoutIcons(dotted(agentOf(hit.run), hit.kind, when(hit.time))),
+    detail: withoutIcons(start ? `…${text.slice(start).replace(/^\p{Cs}/u, "")}` : text),
+    value: hit,
+  };
+}
+
+function bracketed({ snippet, matches }: SearchHit): string {
+  return matches.reduceRight(
+    (text, [start, end]) => `${text.slice(0, start)}«${text.slice(start, end)}»${text.slice(end)}`,
+    snippet,
+  );
+}

@@ -1,0 +1,27 @@
+import * as vscode from "vscode";
+
+/** Editor settings that override the server's settings file, with their names there. */
+const OVERRIDES = { homes: "homes", sources: "sources", programs: "programs", keepAll: "keep_all" };
+
+export function serverPath(): string | undefined {
+  return userSetting<string>("serverPath") || undefined;
+}
+
+/** Only what the user set: a default would hide what their settings file says. */
+export function serverOverrides(): Record<string, unknown> {
+  const settings = Object.entries(OVERRIDES).map(([ours, theirs]) => [theirs, userSetting(ours)]);
+  return Object.fromEntries(settings.filter(([, value]) => value !== undefined));
+}
+
+export function affectsOverrides(change: vscode.ConfigurationChangeEvent): boolean {
+  return Object.keys(OVERRIDES).some((name) => change.affectsConfiguration(`runside.${name}`));
+}
+
+export function codeHoverIsOn(document: vscode.TextDocument): boolean {
+  return vscode.workspace.getConfiguration("runside", document).get("codeHover", false);
+}
+
+/** Never a workspace's value: a repository must not name a program or a folder to read. */
+function userSetting<T>(name: string): T | undefined {
+  return vscode.workspace.getConfiguration("runside").inspect<T>(name)?.globalValue;
+}

@@ -1,0 +1,26 @@
+/** The page's only way out: messages to and from the extension. */
+
+import type { FromDetails, FromTranscript } from "../../shared/messages";
+
+declare function acquireVsCodeApi(): {
+  postMessage(message: unknown): void;
+  setState(state: unknown): void;
+};
+
+const api = acquireVsCodeApi();
+
+export function send(message: FromDetails | FromTranscript): void {
+  api.postMessage(message);
+}
+
+/** Name the run to show when VS Code restores this tab. */
+export function remember(run: string): void {
+  api.setState({ run });
+}
+
+export function listen<Message>(receive: (message: Message) => void): void {
+  window.addEventListener("message", (event) => receive(event.data));
+  send({ type: "ready" });
+}
+
+export const root = document.getElementById("page") as HTMLElement;

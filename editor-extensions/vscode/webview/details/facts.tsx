@@ -1,0 +1,80 @@
+import { Fragment } from "preact";
+import { agentOf, usage, when } from "../../shared/format";
+import type { Run } from "../../shared/protocol";
+import { visible } from "../../shared/text";
+import { Button, FileLink, Icon } from "../common/controls";
+import { send } from "../common/host";
+
+/** Lines of `details` for clients that cannot draw `files` and `commits`. */
+const DRAWN_ABOVE = ["Files changed", "Commits"];
+
+export function Changes({ run }: { run: Run }) {
+  const [files, commits] = [run.files ?? [], run.commits ?? []];
+  return (
+    <>
+      {files.length > 0 && (
+        <section>
+          <h2>Files changed</h2>
+          <ul>
+            {files.map((path) => (
+              <li class="item" key={path}>
+                <Icon name="file" />
+                <FileLink run={run} path={path} />
+              </li>
+            ))}
+          </ul>
+        </section>
+      )}
+      {commits.length > 0 && (
+        <section>
+          <h2>Commits</h2>
+          <ul>
+            {commits.map(({ sha, subject, entry }) => (
+              <li class="item" key={`${entry} ${sha}`}>
+                <Icon name="git-commit" />
+                <Button
+                  look="link"
+                  onClick={() => send({ type: "openEntry", run: run.key, entry })}
+                >
+                  {visible(subject)} <span class="muted">{sha.slice(0, 7)}</span>
+                </Button>
+              </li>
+            ))}
+          </ul>
+        </section>
+      )}
+    </>
+  );
+}
+
+export function Facts({ run }: { run: Run }) {
+  const facts: [string, string | null][] = [
+    ["Agent", agentOf(run)],
+    ["Model", run.model],
+    ["Status", run.status],
+    ["Branch", run.branch],
+    ["Folder", run.cwd],
+    ["Started", when(run.startedAt)],
+    ["Updated", when(run.updatedAt)],
+    ["Tokens", usage(run)],
+    ...Object.entries(run.details).filter(([label]) => !DRAWN_ABOVE.includes(label)),
+    ["ID", run.id],
+    ["Stored in", run.path],
+  ];
+  return (
+    <section>
+      <h2>About</h2>
+      <dl>
+        {facts.map(
+          ([label, value]) =>
+            value && (
+              <Fragment key={label}>
+                <dt class="muted">{visible(label)}</dt>
+                <dd>{visible(value)}</dd>
+              </Fragment>
+            ),
+        )}
+      </dl>
+    </section>
+  );
+}

@@ -1,0 +1,22 @@
+import { render } from "preact";
+import { titleOf } from "../../shared/format";
+import type { ToDetails } from "../../shared/messages";
+import { listen, root } from "../common/host";
+import { Changes, Facts } from "./facts";
+import { Checks, VerdictCard } from "./verdict";
+
+listen<ToDetails>((message) => render(<Details message={message} />, root));
+
+function Details({ message }: { message: ToDetails }) {
+  if (message.type === "nothing") return <p class="muted">{message.message}</p>;
+  const { run, verdict } = message;
+  return (
+    <main>
+      <h1>{titleOf(run)}</h1>
+      <VerdictCard run={run} verdict={verdict} />
+      <Checks verdict={verdict} />
+      <Changes run={run} />
+      <Facts run={run} />
+    </main>
+  );
+}
