@@ -1,0 +1,208 @@
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from runside.model.entry import Edit
+from runside.model.run import Tokens
+from runside.model.verdict import Launch
+from runside.sources import source
+from tests.support.copilot import USAGE, Session
+from tests.support.reading import assert_pieces_equal_whole, read_all
+from tests.support.stand_ins import running
+
+
+@pytest.fixture
+def session(home):
+    return Session(home, "/src/shop", id="one")
+
+
+def test_a_conversation(home, session):
+    session.event("system.message", content="You are")
+    session.prompt("Go", attachments=[{"displayName": "a.png"}, {"displayName": "a.py"}])
+    session.prompt("Skill text", source="skill-pdf").prompt("Go on", isAutopilotContinuation=True)
+    session.reply("Looking", reasoningText="Hm").event("assistant.reasoning", content="Hm")
+    session.call("bash", {"command": "ls"}).result("no", shellExecution={"exitCode": 2})
+    session.event(
+        "tool.user_requested", toolCallId="own", toolName="bash", arguments={"command": "make"}
+    )
+    session.event("tool.execution_start", toolCallId="own", toolName="bash").result("built", "own")
+    session.event("session.compaction_complete", success=True, summaryContent="So far")
+    session.event("session.resume", context={"cwd": "/elsewhere", "branch": "other"}).reply("Done")
+    found = read_all("copilot", home)
+    assert found.said("one") == [
+        ("prompt", "Go\n\n[image: a.png]"),
+        ("notice", "Skill text"),
+        ("notice", "Go on"),
+        ("thinking", "Hm"),
+        ("reply", "Looking"),
+        ("tool", "bash"),
+        ("notice", "The user ran: make\n\nbuilt"),
+        ("notice", "The conversation was compacted.\n\nSo far"),
+        ("reply", "Done"),
+    ]
+    run = found.runs["one"]
+    assert (run.cwd, run.branch, run.commit, run.status) == ("/src/shop", "main", "c0ffee", "done")
+    assert (run.title, run.tokens, found.tools("one")[0].failed) == (
+        "Go",
+        Tokens(270, 60, 30),
+        True,
+    )
+
+
+def test_the_workspace_file_is_taken_as_written(home, session):
+    home.write(
+        session.folder / "workspace.yaml", 'branch: 1.10\nname: "Go\n  \\ud83d\\ude80"\ncwd:\n'
+    )
+    run = read_all("copilot", home).runs["one"]
+    assert (run.title, run.branch, run.cwd) == ("Go 🚀", "1.10", "/src/shop")
+
+
+def test_a_rename_changes_the_unit(home, session):
+    before = read_all("copilot", home).units["one"]
+    session.describe(name="Prices")
+    found = read_all("copilot", home)
+    assert found.runs["one"].title == "Prices"
+    assert found.units["one"].hints != before.hints
+
+
+def test_a_damaged_workspace_file_is_named(home, session):
+    path = home.write(session.prompt("Go").folder / "workspace.yaml", "name: [")
+    found = read_all("copilot", home)
+    assert (found.runs["one"].title, found.runs["one"].cwd) == ("Go", "/src/shop")
+    assert [problem.path for problem in found.problems] == [str(path)]
+
+
+def test_only_edits_that_succeeded_count(home, session):
+    def diff(name):
+        return (
+            f"\ndiff --git a/src/shop/{name} b/src/shop/{name}\n--- a\n+++ b\n@@ -1 +1 @@\n+{name}"
+        )
+
+    files = [{"path": "/src/shop/a"}, {"path": "/src/shop/b"}]
+    session.call("apply_patch", "").result(diff=diff("a") + diff("b"), fileEdits=files)
+    session.call("apply_patch", "*** Begin Patch\n*** Add File: c\n+c\n*** End Patch").result()
+    session.call("edit", {"path": "d", "old_str": "1", "new_str": "2"}).result()
+    session.call("create", {"path": "e", "file_text": "e"}).result(success=False)
+    session.call("view", {"path": "a"}).result(diff=diff("a"))
+    assert [tool.edits for tool in read_all("copilot", home).tools("one")] == [
+        (Edit("/src/shop/a", "@@ -1 +1 @@\n+a"), Edit("/src/shop/b", "@@ -1 +1 @@\n+b")),
+        (Edit("/src/shop/c", "+c"),),
+        (Edit("/src/shop/d", "@@\n-1\n+2"),),
+        (),
+        (),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [
+        (lambda s: s.call("bash", {}), "interrupted"),
+        (lambda s: s.event("session.error", message="400"), "failed"),
+        (lambda s: s.event("session.error", message="429").reply("Done"), "done"),
+        (lambda s: s.call("bash", {}).event("abort"), "cancelled"),
+        (lambda s: s.event("abort").prompt("Again").reply("Done"), "done"),
+        (lambda s: s.start_helper("scout", "Count", "Do").reply("Three"), "interrupted"),
+    ],
+)
+def test_status(home, session, ending, status):
+    ending(session.prompt("Go"))
+    assert read_all("copilot", home).runs["one"].status == status
+
+
+@pytest.mark.parametrize(("old", "helper_id"), [(False, "scout"), (True, "task-scout")])
+def test_a_helpers_events_stay_out_of_its_parent(home, old, helper_id):
+    session = Session(home, "/src/shop", id="one", old=old).prompt("Go")
+    session.start_helper("scout", "Count lines", "Do").call("bash", {}).result().end_helper("Three")
+    found = read_all("copilot", home)
+    helper = found.runs[helper_id]
+    assert found.said("one") == [("prompt", "Go"), ("tool", "task")]
+    assert found.said(helper_id) == [("prompt", "Do"), ("tool", "bash"), ("reply", "Three")]
+    assert (helper.title, helper.status, helper.agent) == ("Count lines", "done", "explore")
+    assert (helper.parent, helper.key) == (found.runs["one"].key, found.entries["one"][1].child)
+    assert (found.runs["one"].tokens.output, helper.tokens.output) == (20, 40)
+
+
+def test_old_totals_are_cumulative(home):
+    session = Session(home, "/src/shop", id="one", old=True)
+    for calls in (1, 2):
+        usage = {field: used * calls for field, used in USAGE.items()}
+        session.reply("Yes").event("session.shutdown", modelMetrics={"demo": {"usage": usage}})
+    session.reply("Killed after this")
+    assert read_all("copilot", home).runs["one"].tokens == Tokens(180, 60, 20)
+
+
+def test_a_fork_does_not_count_the_calls_that_it_copied(home, session):
+    session.reply("Copied").event("session.info", infoType="fork", message="Forked from it.")
+    session.reply("Own").event("session.info", infoType="fork", message="Forked this session.")
+    assert read_all("copilot", home).runs["one"].tokens.output == 20
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(old=st.booleans(), cuts=st.lists(st.integers(0, 3500), max_size=6))
+def test_pieces_equal_the_whole(home, old, cuts):
+    session = Session(home, "/src/shop", id="one", old=old).prompt("Café ☕")
+    session.start_helper("scout", "Count", "Do").call("create", {"path": "a", "file_text": "x"})
+    session.result().end_helper("Three").reply("Done", reasoningText="Hm")
+    assert_pieces_equal_whole(read_all("copilot", home).units["one"], cuts)
+
+
+def test_old_layouts(home, session):
+    flat = Session(home, "/src/blog", id="flat").prompt("Old")
+    for each in (session, flat):
+        shutil.copy(each.path, each.folder.with_suffix(".jsonl"))
+    flat.path.unlink()
+    home.write(".copilot/history-session-state/session_first_1.json", {})
+    found = read_all("copilot", home)
+    assert found.runs["one"].path == str(session.path)
+    assert (found.runs["flat"].cwd, found.said("flat")) == ("/src/blog", [("prompt", "Old")])
+    needs = found.needs("flat")
+    assert (needs.live_is_guess, needs.cautions[0].code) == (True, "version-dependent")
+    assert [problem.message for problem in found.problems] == [
+        "These sessions are in Copilot's first layout, which is not read."
+    ]
+
+
+def test_a_newer_version_is_named(home):
+    Session(home, "/src/shop", id="one", version=2).prompt("Go")
+    found = read_all("copilot", home)
+    assert "Version 2" in found.problems[0].message
+    assert found.said("one") == [("prompt", "Go")]
+
+
+def test_it_resumes_by_id_with_the_home_that_holds_it(home, session):
+    assert read_all("copilot", home).needs("one").launch == Launch("copilot", ("--resume=one",))
+    home.env["COPILOT_HOME"] = "~/work"
+    Session(home, "/src/shop", id="one", store="work")
+    env = {"COPILOT_HOME": str(home.path / "work")}
+    elsewhere = read_all("copilot", home).needs("one").elsewhere
+    assert elsewhere == Launch("copilot", ("--resume=one", "-C", "{folder}"), env)
+
+
+def test_it_is_live_while_its_hold_is_locked(home, session):
+    found = read_all("copilot", session.prompt("Go").home)
+    with home.locking(session.folder / "inuse.510.hold"):
+        needs = found.needs("one")
+        assert (needs.live, needs.live_is_guess, needs.status) == ("process 510", False, "running")
+        session.event("session.resume")
+        needs = read_all("copilot", home).needs("one")
+        assert (needs.live, needs.status) == ("process 510", None)
+    needs = found.needs("one")
+    assert (needs.live, needs.live_is_guess) == (None, False)
+
+
+@pytest.mark.parametrize(("program", "live"), [("copilot", True), ("another", False)])
+def test_without_a_hold_the_pid_must_be_copilots(home, session, program, live):
+    with running(home, program, home.path) as process:
+        home.write(session.folder / f"inuse.{process.pid}.lock", str(process.pid))
+        needs = read_all("copilot", home).needs("one")
+    assert (bool(needs.live), needs.live_is_guess) == (live, True)
+
+
+def test_keeping_leaves_out_locks_and_databases(home, session):
+    summary = home.write(session.folder / "checkpoints/index.md", "")
+    for name in ("session.db", "inuse.5.lock"):
+        home.write(session.folder / name, "")
+    kept = [session.path, summary, session.folder / "workspace.yaml"]
+    assert source("copilot").files(read_all("copilot", home).runs["one"]) == list(map(str, kept))

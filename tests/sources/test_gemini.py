@@ -1,0 +1,326 @@
+import os
+import shutil
+import time
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from runside.model.entry import Edit
+from runside.model.repository import Repository, Surroundings, Worktree
+from runside.model.run import Tokens
+from runside.model.verdict import Launch
+from runside.sources import source
+from tests.support.gemini import ACKNOWLEDGEMENT, Session
+from tests.support.reading import assert_pieces_equal_whole, read_all
+from tests.support.stand_ins import running
+
+ID = "0a1b2c3d-one"
+DAY = 86400
+REWOUND = "The conversation was rewound to this point."
+COMPACTED = "The conversation was compacted.\n\nSo far"
+
+
+@pytest.fixture
+def session(home):
+    return Session(home, "/src/shop", id=ID)
+
+
+def texts(home):
+    return [text for _, text in read_all("gemini", home).said(ID)]
+
+
+def codes(needs):
+    return [caution.code for caution in needs.cautions]
+
+
+def retain(home, folder=".gemini", **retention):
+    home.write(f"{folder}/settings.json", {"general": {"sessionRetention": retention}})
+
+
+def test_a_conversation(home, session):
+    typed = [{"text": "Read @a"}, {"inlineData": {"mimeType": "image/png"}}]
+    session.message("user", [{"text": "Read @a"}, {"text": "All of a"}], displayContent=typed)
+    session.message("user", "<hook_context>Lint</hook_context>")
+    output = "<untrusted_context>\nOutput: no\nExit Code: 2\n</untrusted_context>"
+    session.tool("run_shell_command", {"command": "ls"}, output, text="Looking")
+    session.reply("Done", thoughts=[{"subject": "Plan", "description": "Finish"}])
+    session.change({"$set": {"summary": "Prices"}})
+    found = read_all("gemini", home)
+    assert found.said(ID) == [
+        ("prompt", "Read @a\n[image]"),
+        ("notice", "<hook_context>Lint</hook_context>"),
+        ("reply", "Looking"),
+        ("tool", "run_shell_command"),
+        ("thinking", "Plan\nFinish"),
+        ("reply", "Done"),
+    ]
+    [tool], run = found.tools(ID), found.runs[ID]
+    assert (tool.output, tool.failed) == ("Output: no\nExit Code: 2", True)
+    assert (run.title, run.cwd, run.model, run.status) == (
+        "Prices",
+        "/src/shop",
+        "gemini-demo",
+        "done",
+    )
+    assert run.tokens == Tokens(180, 50, 20)
+    assert session.stem in [spelling.text for spelling in source("gemini").spellings(run)]
+
+
+def test_only_edits_that_succeeded_count(home, session):
+    display = {
+        "filePath": "/src/shop/a",
+        "fileDiff": "Index: a\n--- a\n+++ a\n@@ -1 +1 @@\n-x\n+y\n",
+    }
+    session.prompt("Go").tool("replace", {"file_path": "a"}, resultDisplay=display)
+    session.tool("write_file", {"file_path": "b", "content": "z\n"})
+    session.tool("replace", {"file_path": "c"}, "No match", status="error")
+    assert [tool.edits for tool in read_all("gemini", home).tools(ID)] == [
+        (Edit("/src/shop/a", "@@ -1 +1 @@\n-x\n+y"),),
+        (Edit("/src/shop/b", "@@ -0,0 +1,1 @@\n+z"),),
+        (),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [
+        (lambda s: s, "interrupted"),
+        (lambda s: s.tool("glob", {}, None, text="Looking"), "interrupted"),
+        (lambda s: s.tool("glob", {}, "Stopped", status="cancelled"), "cancelled"),
+        (lambda s: s.message("info", "Request cancelled."), "cancelled"),
+        (lambda s: s.message("error", "Quota exceeded"), "failed"),
+        (lambda s: s.reply("Done").message("info", "Update available"), "done"),
+        (lambda s: s.reply("Done").compress("So far"), "done"),
+    ],
+)
+def test_status(home, session, ending, status):
+    ending(session.prompt("Go"))
+    assert read_all("gemini", home).runs[ID].status == status
+
+
+def test_a_file_in_which_nothing_was_said_is_no_run(home, session):
+    found = read_all("gemini", home)
+    assert (found.runs, found.problems) == ({}, [])
+
+
+def test_a_replaced_message_keeps_its_place(home, session):
+    session.prompt("Go").reply("Looking").message("info", "Later")
+    session.change(session.messages[2] | {"toolCalls": [{"name": "glob"}]})
+    assert texts(home) == ["Go", "Looking", "glob", "Later"]
+
+
+def test_a_rewind_drops_turns(home, session):
+    session.prompt("One").reply("1").prompt("Two").reply("2").rewind_to("Two")
+    assert texts(home) == ["One", "1", REWOUND]
+    assert read_all("gemini", home).runs[ID].last_message == "1"
+    session.change({"$rewindTo": "unknown"}).prompt("Three")
+    assert texts(home) == [REWOUND, "Three"]
+
+
+def test_a_compaction_keeps_early_turns_and_repeats_none(home, session):
+    session.prompt("One").reply("1").prompt("Two").reply("2").compress("So far", ("Two", "2"))
+    assert texts(home) == ["One", "1", "Two", "2", COMPACTED]
+    session.rewind_to("Two").prompt("Three")
+    assert texts(home) == ["One", "1", REWOUND, "Three"]
+
+
+def test_a_compaction_that_a_crash_cut_short_hides_nothing(home, session):
+    session.prompt("One").reply("1").prompt("So far").message("gemini", ACKNOWLEDGEMENT)
+    session.change({"$set": {"sessionId": ID}}).prompt("Two")
+    assert texts(home) == ["One", "1", COMPACTED, "Two"]
+
+
+def test_earlier_releases_set_the_whole_list(home, session):
+    session.prompt("One").reply("1").prompt("Two").reply("2")
+    session.change({"$set": {"messages": session.messages[:3]}})
+    assert texts(home) == ["One", "1"]
+    said = [("user", "So far"), ("gemini", ACKNOWLEDGEMENT), ("user", "One"), ("gemini", "1")]
+    context = [{"id": f"c{text}", "type": type, "content": text} for type, text in said]
+    session.change({"$set": {"messages": context}}).prompt("Three")
+    session.change({"$set": {"messages": [*context, session.messages[-1]]}})
+    assert texts(home) == ["One", "1", COMPACTED, "Three"]
+    assert read_all("gemini", home).runs[ID].tokens.output == 50
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    steps=st.lists(st.sampled_from("ptcw"), max_size=12),
+    cuts=st.lists(st.integers(0, 8000), max_size=6),
+)
+def test_any_history_reads_as_what_was_said_whole_or_in_pieces(home, steps, cuts):
+    session, turns = Session(home, "/src/shop", id=ID, start=1e9), ["Begin"]
+    session.prompt("Begin").reply("Yes")
+    for number, step in enumerate(steps):
+        if step == "c":
+            session.compress("So far", (turns[-1], "Yes"))
+        elif step == "w" and len(turns) > 1:
+            session.rewind_to(turns.pop())
+        elif step != "w":
+            turns.append(f"Turn {number}")
+            session.prompt(turns[-1])
+            if step == "t":
+                session.tool("write_file", {"file_path": "a", "content": "x"})
+            session.reply("Yes")
+    found = read_all("gemini", home)
+    speech = [text for kind, text in found.said(ID) if kind in ("prompt", "reply")]
+    assert speech == [text for turn in turns for text in (turn, "Yes")]
+    assert_pieces_equal_whole(found.units[ID], cuts)
+
+
+def test_a_helper_lies_in_its_parents_folder(home, session):
+    helper = Session(home, "/src/shop", id="helper-one", parent=session).prompt("Count")
+    helper.tool("complete_task", {"result": "3"}).change({"$set": {"summary": "Three"}})
+    session.prompt("Go").tool("invoke_agent", {"prompt": "Count"}, agentId=helper.id)
+    found = read_all("gemini", home)
+    run = found.runs[helper.id]
+    assert (run.kind, run.parent, run.status) == ("helper", found.runs[ID].key, "done")
+    assert (run.title, run.last_message) == ("Count", "Three")
+    assert found.entries[ID][1].child == run.key
+    kept = [session.path, helper.path, session.project / ".project_root"]
+    assert source("gemini").files(found.runs[ID]) == list(map(str, kept))
+
+
+@pytest.mark.parametrize("helper_id", ["helper-one", ID])
+def test_a_helper_beside_its_parent(home, session, helper_id):
+    session.prompt("Go").tool("invoke_agent", {}, agentId=helper_id)
+    Session(home, "/src/shop", id=helper_id, start=session.clock + 90, kind="subagent").prompt("Do")
+    runs = read_all("gemini", home).runs
+    main = runs.pop(ID)
+    assert main.title == "Go"
+    assert [(run.kind, run.parent) for run in runs.values()] == [("helper", main.key)]
+
+
+def test_of_three_copies_the_latest_is_the_run(home, session):
+    session.prompt("One").write_document(hashed=True)
+    session.write_document()
+    assert read_all("gemini", home).runs[ID].path == str(session.path)
+    log = session.path.read_bytes()
+    latest = session.prompt("Two").write_document()
+    session.path.write_bytes(log)
+    found = read_all("gemini", home)
+    assert (found.runs[ID].path, texts(home)) == (str(latest), ["One", "Two"])
+    assert codes(found.needs(ID)) == ["version-dependent"]
+
+
+def test_sessions_with_one_file_name_are_told_apart(home):
+    for name in ("shop", "blog"):
+        Session(home, f"/src/{name}", id=f"0a1b2c3d-{name}", start=1e9).prompt("Go")
+    assert len({unit.name for unit in read_all("gemini", home).units.values()}) == 2
+
+
+@pytest.mark.parametrize(
+    "surroundings",
+    [
+        Surroundings(workspace=("/src/shop",)),
+        Surroundings(repositories=(Repository("/src", (Worktree("/src/shop", None, None),)),)),
+    ],
+)
+def test_a_hash_folder_is_recognised_by_known_folders(home, session, surroundings):
+    session.prompt("Go").write_document(hashed=True)
+    shutil.rmtree(session.project)
+    assert read_all("gemini", home).needs(ID).refusal.reason == "folder-gone"
+    found = read_all("gemini", home, surroundings)
+    assert found.runs[ID].cwd == "/src/shop"
+    assert (found.needs(ID).refusal, found.needs(ID).expires_at) == (None, None)
+
+
+def test_a_hash_folder_is_not_looked_in_once_the_named_one_is_used(home, session):
+    session.prompt("Go").write_document(hashed=True)
+    session.path.unlink()
+    assert read_all("gemini", home).needs(ID).refusal.reason == "old-layout"
+
+
+def test_the_registry_names_a_folder_that_has_no_marker(home, session):
+    (session.prompt("Go").project / ".project_root").unlink()
+    home.write(".gemini/projects.json", {"projects": {"/src/.gemini/worktrees/fix": "shop"}})
+    run = read_all("gemini", home).runs[ID]
+    assert (run.cwd, run.repo, run.branch) == ("/src/.gemini/worktrees/fix", "/src", "worktree-fix")
+
+
+def test_damage_is_named_and_hides_nothing_else(home, session):
+    session.prompt("Go").change(
+        {"id": 5, "type": "gemini", "content": 7, "toolCalls": [{"args": 1}]}
+    )
+    session.path.write_bytes(
+        b"\xef\xbb\xbf" + session.path.read_bytes().replace(b"\n", b"\r\n\r\n")
+    )
+    broken = home.write(session.path.with_name("session-broken.json"), '{"sessionId": "x", "mess')
+    found = read_all("gemini", home)
+    assert found.said(ID)[0] == ("prompt", "Go")
+    assert [problem.path for problem in found.problems] == [str(broken)]
+
+
+def test_it_resumes_by_id_with_the_home_that_holds_it(home, session):
+    session.prompt("Go")
+    assert read_all("gemini", home).needs(ID).launch == Launch("gemini", ("--resume", ID))
+    home.env["GEMINI_CLI_HOME"] = str(home.path / "work")
+    Session(home, "/src/shop", id=ID, store="work/.gemini").prompt("Go")
+    launch = read_all("gemini", home).needs(ID).launch
+    assert launch.env == {"GEMINI_CLI_HOME": str(home.path / "work")}
+
+
+@pytest.mark.parametrize("bad_id", ["--yolo", "3", "latest"])
+def test_an_id_that_the_cli_would_misread_is_refused(home, bad_id):
+    Session(home, "/src/shop", id=bad_id).prompt("Go")
+    needs = read_all("gemini", home).needs(bad_id)
+    assert (needs.refusal.reason, needs.launch) == ("corrupt", None)
+
+
+def test_a_process_that_resumed_it_holds_it(home):
+    Session(home, home.path, id=ID).prompt("Go").reply("Done")
+    found = read_all("gemini", home)
+    with running(home, "gemini", home.path):
+        assert found.needs(ID).live is None
+    with running(home, "gemini", home.path, "--resume", ID) as process:
+        needs = found.needs(ID)
+    assert (needs.live, needs.live_is_guess) == (f"gemini process {process.pid}", True)
+
+
+@pytest.mark.parametrize(
+    ("retention", "days"),
+    [
+        ({}, 30),
+        ({"maxAge": "2w"}, 14),
+        ({"maxAge": "3m", "maxCount": 50}, 90),
+        ({"enabled": False}, None),
+        ({"maxAge": "1h"}, None),
+        ({"maxAge": "12h", "minRetention": "1h"}, 0.5),
+        ({"maxAge": "forever"}, None),
+        ({"maxCount": 0}, None),
+    ],
+)
+def test_it_expires_as_the_setting_says(home, session, retention, days):
+    session.prompt("Go")
+    retain(home, **retention)
+    expires_at = read_all("gemini", home).needs(ID).expires_at
+    assert expires_at == (days and pytest.approx(session.clock + days * DAY, abs=1))
+
+
+def test_a_projects_setting_wins_and_may_have_comments(home):
+    session = Session(home, home.path / "shop", id=ID).prompt("Go")
+    retain(home, maxAge="90d")
+    own = '{"url": "http://a", // Short.\n"general": {/* */ "sessionRetention": {"maxAge": "2d"}}}'
+    home.write("shop/.gemini/settings.json", own)
+    expires_at = read_all("gemini", home).needs(ID).expires_at
+    assert expires_at == pytest.approx(session.clock + 2 * DAY, abs=1)
+
+
+def test_resuming_warns_of_the_neighbours_that_it_deletes(home, session):
+    session.prompt("Go")
+    old = Session(home, "/src/shop", start=time.time() - 40 * DAY).prompt("Old")
+    Session(home, "/src/blog", start=time.time() - 40 * DAY).prompt("Elsewhere")
+    found = read_all("gemini", home)
+    [caution] = found.needs(ID).cautions
+    assert (caution.code, caution.confirm) == ("deletes-old-sessions", True)
+    assert "deletes 1 other session of" in caution.message
+    assert codes(found.needs(old.id)) == []
+
+
+def test_a_session_past_the_count_expires_at_once(home):
+    retain(home, maxCount=2)
+    old, new = (Session(home, "/src/shop").prompt("Go") for _ in range(2))
+    os.utime(old.path, (time.time() - DAY,) * 2)
+    found = read_all("gemini", home)
+    assert found.needs(old.id).expires_at <= time.time() < found.needs(new.id).expires_at
+    assert codes(found.needs(new.id)) == []
