@@ -1,4 +1,5 @@
 import json
+import subprocess
 import time
 
 import pytest
@@ -7,6 +8,7 @@ from rich.cells import cell_len
 from runside import __version__
 from runside.cli.table import Column, print_table
 from tests.support import claude, codex
+from tests.support.home import RUNSIDE
 from tests.support.views import HOSTILE, SECRET, has_controls
 
 
@@ -105,7 +107,16 @@ def test_the_version_needs_no_slow_library(home):
     assert done.stdout == f"runside {__version__}\n"
     imported = {line.split()[-1] for line in done.stderr.splitlines()}
     assert "click" in imported
-    assert not {"pygls", "rich", "git", "sqlite3"} & imported
+    assert not {"pygls", "rich", "git", "jinja2"} & imported
+
+
+def test_serve_takes_the_flag_that_editors_add(home):
+    request = '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"capabilities":{}}}'
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([RUNSIDE, "serve", "--stdio"], env=home.env, **pipes) as server:
+        server.stdin.write(f"Content-Length: {len(request)}\r\n\r\n{request}".encode())
+        server.stdin.flush()
+        assert server.stdout.readline().startswith(b"Content-Length: ")
 
 
 def test_the_shell_completes_commands_and_run_ids(home, shop):
@@ -117,4 +128,5 @@ def test_the_shell_completes_commands_and_run_ids(home, shop):
     session = claude.Session(home, shop).prompt("Hi")
     assert "_RUNSIDE_COMPLETE" in home.runside("completion", "zsh").stdout
     assert complete("runside res") == ["plain,resume", "plain,restore"]
+    assert titles(home, shop) == ["Hi"]  # Completion does not wait for a first index.
     assert complete(f"runside show {session.id[:3]}") == [f"plain,{session.id}"]

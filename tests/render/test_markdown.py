@@ -114,10 +114,11 @@ def test_a_prompt_starts_a_section_whatever_its_time():
 
 
 def test_the_header_has_the_facts_and_the_problems():
-    view = run_view(title=HOSTILE, tokens=Tokens(1200, 34), details={"Role": HOSTILE})
+    view = run_view(title=HOSTILE, tokens=Tokens(1200, 34), details={HOSTILE: "a\n<b>"})
     header = header_markdown(view, [Problem("/a.jsonl", "Torn.", 4)])
     assert_harmless(header)
     assert "- **Tokens:** 1,200 in · 34 out\n" in header
+    assert ":**\n  - a\n  - &lt;b>\n" in header
     assert "- /a.jsonl:5: Torn.\n" in header
 
 

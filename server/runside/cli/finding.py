@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from itertools import groupby
 from typing import TYPE_CHECKING
 
 import click
@@ -55,8 +54,10 @@ def search(words: tuple[str, ...], deep: bool, only: Filter, limit: int, as_json
 
 
 def _print_search_hits(service: "Service", hits: list[SearchHit]) -> None:
-    for number, (_, group) in enumerate(groupby(hits, lambda hit: hit.run.run.key)):
-        together = list(group)
+    by_run: dict[str, list[SearchHit]] = {}
+    for hit in hits:
+        by_run.setdefault(hit.run.run.key, []).append(hit)
+    for number, together in enumerate(by_run.values()):
         if number:
             say()
         _print_run_line(service, together[0].run, together[0].time)

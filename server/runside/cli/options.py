@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import wraps
 from typing import Any, get_args
@@ -11,13 +12,15 @@ import click
 from click.shell_completion import CompletionItem
 
 from runside import sources
-from runside.cli.session import start_service
+from runside.cli.session import deadline, start_service
+from runside.model.errors import CancelledError
 from runside.model.results import Filter
 from runside.model.run import Status
 from runside.model.verdict import State
 from runside.render import summary
 
 _Command = Callable[..., None]
+_COMPLETION_SECONDS = 1.0
 _UNITS = {"m": 60, "min": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 
@@ -25,7 +28,8 @@ _DAYS_AGO = {"today": 0, "yesterday": 1}
 def _complete_run(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
     only = Filter(scope="all", flat=True, query=typed) if typed else Filter()
     with start_service() as service:
-        service.wait_listed()
+        with suppress(CancelledError):
+            service.wait_listed(deadline(_COMPLETION_SECONDS))
         views = service.list_runs(only, limit=50).runs
     # A shell puts what it is given on the command line unquoted.
     names = {"latest": "The newest run here"} | {

@@ -2,9 +2,11 @@
 
 import os
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from threading import Event, Thread
 from typing import TYPE_CHECKING
 
 from runside.model.results import Progress
@@ -31,6 +33,7 @@ STYLES: dict[State | Status, str] = {
     "failed": "red",
     "unknown": "dim",
 }
+_UNNOTICED_SECONDS = 0.3
 
 
 @cache
@@ -101,19 +104,29 @@ def print_utf8(document: str) -> None:
 
 @contextmanager
 def progress_bar(service: "Service") -> Iterator[None]:
-    """Show how indexing goes for as long as the block waits, if a person is watching."""
+    """Show how indexing goes while the block waits, if that is long and a person is watching."""
     if not sys.stderr.isatty():
         yield
+        return
+    latest, ended = deque([Progress(0, 0)], maxlen=1), Event()
+    service.on_progress = latest.append
+    drawing = Thread(target=_draw_progress, args=(latest, ended), daemon=True)
+    drawing.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        drawing.join()
+
+
+def _draw_progress(latest: deque[Progress], ended: Event) -> None:
+    if ended.wait(_UNNOTICED_SECONDS):
         return
     from rich import progress
 
     columns = ("Indexing", progress.BarColumn(), progress.MofNCompleteColumn())
-    bar = progress.Progress(*columns, console=_console(stderr=True), transient=True)
-    task = bar.add_task("", visible=False)
-
-    def advance(now: Progress) -> None:
-        bar.update(task, completed=now.done, total=now.total, visible=now.done < now.total)
-
-    service.on_progress = advance
-    with bar:
-        yield
+    with progress.Progress(*columns, console=_console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", visible=False)
+        while not ended.wait(0.1):
+            now = latest[0]
+            bar.update(task, completed=now.done, total=now.total, visible=now.done < now.total)

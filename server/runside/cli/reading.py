@@ -63,13 +63,13 @@ def show(
         max_chars = _JSON_CHARS if as_json and not full else sys.maxsize
         open_page = partial(service.open_transcript, view.run.key, max_chars=max_chars)
         head = open_page(limit=1)
-        start = (start or 0) if tail is None else max(head.total - tail, 0)
+        start = min(start or 0, head.total) if tail is None else max(head.total - tail, 0)
         entries = _entries(open_page, start, limit or sys.maxsize)
         if as_json and not follow:
             print_json(wire.transcript_page(replace(head, run=view, entries=list(entries))))
             return
         if not as_json:
-            _print_top(service, view)
+            _print_top(service, view, full)
         for problem in head.problems:
             note(summary.problem_text(problem), "yellow")
         if follow:
@@ -84,8 +84,8 @@ def _entries(open_page: _Open, start: int, limit: int = sys.maxsize) -> Iterator
         start, limit = start + len(entries), limit - len(entries)
 
 
-def _print_top(service: "Service", view: RunView) -> None:
-    print_header(view)
+def _print_top(service: "Service", view: RunView, full: bool) -> None:
+    print_header(view, full=full)
     if view.children:
         say()
         print_runs(service, service.list_runs(Filter(scope="all", parent=view.run.key)).runs)
@@ -101,14 +101,16 @@ def _follow(
     changed = Event()
     service.on_change = lambda _: changed.set()
     seen: dict[int, Entry] = {}
+    revision = None
     while True:
         changed.clear()
-        total = open_page(limit=1).total
-        if total < max(seen, default=start - 1) + 1:
-            note(f"The transcript was cut back to {total} entries.", "yellow")
-            seen = {index: entry for index, entry in seen.items() if index < total}
-            start = min(start, max(total - 1, 0))
-        for view in _entries(open_page, min(seen, default=start)):
+        head, end = open_page(limit=1), max(seen, default=start - 1) + 1
+        if head.total < end:
+            note(f"The transcript was cut back to before #{head.total}.", "yellow")
+            seen = {index: entry for index, entry in seen.items() if index < head.total}
+            start = max(head.total - 1, 0)
+        only_appended, revision = head.revision == revision, head.revision
+        for view in _entries(open_page, end if only_appended else min(seen, default=start)):
             # A copy, without where it lies: that changes when a file is merely rewritten.
             tool = view.entry.tool and replace(view.entry.tool)
             entry = replace(view.entry, tool=tool, spans=(), part=None)

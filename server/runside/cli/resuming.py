@@ -49,8 +49,9 @@ def _print_verdict(verdict: Verdict, name: str, host: Host) -> None:
     say()
     widest = max((len(each.name) for each in verdict.checks), default=0)
     for each in verdict.checks:
-        lead = (f"  ✓ {each.name:{widest}}  ", "green"), (f"  ✗ {each.name:{widest}}  ", "red")
-        say(each.detail, lead=lead[not each.ok])
+        mark, style = ("✓", "green") if each.ok else ("✗", "red")
+        detail = "As said above." if each.detail == verdict.message else each.detail
+        say(detail, lead=(f"  {mark} {each.name:{widest}}  ", style))
     for warning in verdict.warnings:
         say(warning.message, lead=("  ! ", "bold yellow"))
     ways = [

@@ -49,13 +49,16 @@ def session(as_json: bool = False, *, watch: bool = False) -> Iterator["Service"
 
 def finish_indexing(service: "Service", patience: float | None = None) -> None:
     """Wait until everything is searchable, or for `patience` seconds."""
-    enough = Event()
-    if patience is not None:
-        timer = Timer(patience, enough.set)
-        timer.daemon = True
-        timer.start()
     with progress_bar(service), suppress(CancelledError):
-        service.sync(enough)
+        service.sync(deadline(patience) if patience else None)
+
+
+def deadline(seconds: float) -> Event:
+    passed = Event()
+    timer = Timer(seconds, passed.set)
+    timer.daemon = True
+    timer.start()
+    return passed
 
 
 def _report(refusal: RefusedError) -> None:

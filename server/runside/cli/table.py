@@ -8,7 +8,7 @@ from runside.cli.output import Piece
 from runside.render.words import one_line
 
 _GAP = 2
-_LAST_COLUMN = 28
+_LAST_COLUMN = 24
 """The room that the last column gets before any other is shown."""
 
 

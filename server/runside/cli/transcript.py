@@ -1,6 +1,8 @@
 """How a transcript looks in a terminal."""
 
+import re
 from collections.abc import Callable
+from itertools import cycle
 
 from runside.cli.output import STYLES, Piece, say
 from runside.model.entry import EntryKind, Tool
@@ -12,6 +14,7 @@ _FOLDED_LINES = 6
 _FOLDED_DIFF_LINES = 30
 _FOLDED_LINE_LENGTH = 300
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_CODE_OR_EMPHASIS = re.compile(r"(```(?s:.*?)```|`[^`\n]+`)|(\*\*[^*\n]+\*\*|^#+ .*)", re.MULTILINE)
 _RAIL: Piece = ("  │ ", "dim")
 _HEADINGS: dict[EntryKind, tuple[str, str]] = {
     "prompt": ("❯", "bold cyan"),
@@ -22,15 +25,15 @@ _HEADINGS: dict[EntryKind, tuple[str, str]] = {
 }
 
 
-def print_header(view: RunView) -> None:
+def print_header(view: RunView, *, full: bool) -> None:
     say((summary.title(view), "bold"))
-    facts: list[tuple[str, list[Piece]]] = [(name, [text]) for name, text in summary.facts(view)]
-    if verdict := view.verdict:
-        standing = (summary.standing(verdict), STYLES[verdict.state])
-        facts.append(("Resume", [standing, f": {verdict.message}"]))
+    facts = summary.facts(view)
     widest = min(max(len(label) for label, _ in facts), 16)
     for label, value in facts:
-        say(*value, lead=(f"{label:{widest}}  ", "dim"))
+        say(*_folded(value, full, lambda _: ""), lead=(f"{label:{widest}}  ", "dim"))
+    if verdict := view.verdict:
+        standing = (summary.standing(verdict), STYLES[verdict.state])
+        say(standing, f": {verdict.message}", lead=(f"{'Resume':{widest}}  ", "dim"))
 
 
 def print_entry(view: EntryView, *, full: bool) -> None:
@@ -42,12 +45,12 @@ def print_entry(view: EntryView, *, full: bool) -> None:
     say()
     say((summary.entry_name(entry), style), (f"  {notes}", "dim"), lead=(f"{mark} ", style))
     if entry.kind in ("prompt", "reply"):
-        say(entry.text.strip("\n"), lead="  ")
+        _print_block(_marked_up(entry.text), "  ")
     else:
-        _print_block(entry.text, full, "  ", lambda _: "dim")
+        _print_block(_folded(entry.text, full, lambda _: "dim"), "  ")
     if entry.tool:
         if not summary.diffs_say_it_all(entry.tool):
-            _print_block(entry.tool.input, full, "  ", lambda _: "")
+            _print_block(_folded(entry.tool.input, full, lambda _: ""), "  ")
         print_result(entry.tool, full=full)
     if entry.child:
         say((f"runside show {entry.child}", "blue"), lead=("  → ", "dim"))
@@ -58,25 +61,39 @@ def print_result(tool: Tool, *, full: bool) -> None:
         say(edit.path, lead="  ")
         print_diff(edit.diff, full=full)
     if full or not summary.diffs_say_it_all(tool):
-        _print_block(tool.output or "", full, _RAIL, lambda _: "dim")
+        _print_block(_folded(tool.output or "", full, lambda _: "dim"), _RAIL)
     for label, value in (tool.details or {}).items() if full else ():
         say((f"{label}: {value}", "dim"), lead="  ")
 
 
 def print_diff(diff: str, *, full: bool) -> None:
-    _print_block(diff, full, _RAIL, lambda line: _DIFF_STYLES.get(line[:1], ""), _FOLDED_DIFF_LINES)
+    pieces = _folded(diff, full, lambda line: _DIFF_STYLES.get(line[:1], ""), _FOLDED_DIFF_LINES)
+    _print_block(pieces, _RAIL)
 
 
-def _print_block(
-    text: str, full: bool, lead: Piece, style: Callable[[str], str], most: int = _FOLDED_LINES
-) -> None:
-    if not (text := printable(text).strip("\n").rstrip()):
-        return
-    lines = text.split("\n")
+def _print_block(pieces: list[Piece], lead: Piece) -> None:
+    if pieces:
+        say(*pieces, lead=lead, hang=lead)
+
+
+def _marked_up(markdown: str) -> list[Piece]:
+    """Colour a message's Markdown, and leave every character of it in place."""
+    styles = cycle(("", "cyan", "bold"))
+    parts = _CODE_OR_EMPHASIS.split(printable(markdown).strip("\n"))
+    return [(part, style) for part, style in zip(parts, styles, strict=False) if part]
+
+
+def _folded(
+    text: str, full: bool, style: Callable[[str], str], most: int = _FOLDED_LINES
+) -> list[Piece]:
+    text = printable(text).lstrip("\n").rstrip()
+    lines = text.split("\n") if text else []
     hidden = 0 if full or len(lines) <= most + 1 else len(lines) - most
     if not full:
         lines = [shortened(line, _FOLDED_LINE_LENGTH) for line in lines[: len(lines) - hidden]]
-    pieces = [(f"\n{line}" if at else line, style(line)) for at, line in enumerate(lines)]
+    pieces: list[Piece] = [
+        (f"\n{line}" if n else line, style(line)) for n, line in enumerate(lines)
+    ]
     if hidden:
         pieces.append((f"\n… {counted(hidden, 'more line')} (--full)", "dim italic"))
-    say(*pieces, lead=lead, hang=lead)
+    return pieces

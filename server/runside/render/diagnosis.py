@@ -27,7 +27,7 @@ def diagnosis_text(diagnosis: Diagnosis) -> str:
 def _source_lines(source: SourceReport) -> Iterator[str]:
     held = f"{counted(source.runs, 'run')}, {size(source.size)}" if source.runs else "no runs"
     yield f"{source.name}: {held}"
-    yield from (f"  {root}" for root in source.roots)
+    yield from (f"  {root}" for root in source.roots or ["(no folder to look in)"])
     yield from (f"  {discreet(f'{label}: {value}')}" for label, value in source.details.items())
     yield from (f"  ! {problem_text(problem)}" for problem in source.problems[:_PROBLEMS_SHOWN])
     if (more := len(source.problems) - _PROBLEMS_SHOWN) > 0:

@@ -55,7 +55,9 @@ def _tool_blocks(tool: Tool, gist: str | None) -> Iterator[str]:
 
 
 def _labelled(label: str, value: str) -> str:
-    return f"- **{literal(label)}:** {literal(value)}"
+    lines = [line for line in map(literal, value.splitlines()) if line]
+    separator = "\n  - " if len(lines) > 1 else " "
+    return separator.join([f"- **{literal(label)}:**", *lines])
 
 
 def verdict_text(verdict: Verdict) -> str:

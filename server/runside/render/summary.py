@@ -5,7 +5,7 @@ from runside.model.entry import Entry, Tool
 from runside.model.results import RunView
 from runside.model.run import Problem, Tokens
 from runside.model.verdict import Verdict
-from runside.render.words import dotted, duration, moment, one_line, shortened
+from runside.render.words import dotted, duration, moment, one_line, printable, shortened
 
 _GIST_LENGTH = 80
 
@@ -20,7 +20,7 @@ def title(view: RunView) -> str:
 
 
 def facts(view: RunView) -> list[tuple[str, str]]:
-    """Return a label and a value for each thing that is known of a run."""
+    """Return a label and a value for each thing that is known. A value may have several lines."""
     run = view.run
     agent = run.agent or run.source
     known = [
@@ -36,7 +36,7 @@ def facts(view: RunView) -> list[tuple[str, str]]:
         ("Cost", None if run.cost_usd is None else _dollars(run.cost_usd)),
         *run.details.items(),
     ]
-    return [(one_line(label), discreet(value)) for label, value in known if value]
+    return [(one_line(label), mask(printable(value)).strip()) for label, value in known if value]
 
 
 def _tokens(tokens: Tokens) -> str:
