@@ -11,7 +11,7 @@ from runside.system.files import open_regular
 
 Stamp = list[tuple[int, int, int] | None]
 
-_POINTER_BYTES = 4096
+_LINE_BYTES = 4096
 
 
 class Checkout(NamedTuple):
@@ -86,6 +86,15 @@ def switched_at(checkout: Checkout) -> float:
         return float("inf")
 
 
+def suspended_branch(top: str) -> str | None:
+    """Return the branch that a detached checkout is rebasing or bisecting, and so still holds."""
+    checkout = checkout_at(top)
+    for name in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"):
+        if checkout and (line := _line(f"{checkout.git_folder}/{name}")):
+            return line.removeprefix("refs/heads/")
+    return None
+
+
 @lru_cache(maxsize=8192)
 def _follow(top: str, _inode: int, written: int | None) -> Checkout | None:
     marker = os.path.join(top, ".git")
@@ -97,10 +106,15 @@ def _follow(top: str, _inode: int, written: int | None) -> Checkout | None:
 
 
 def _pointer(path: str, prefix: str) -> str | None:
+    line = _line(path)
+    if not line or not line.startswith(prefix) or "\0" in line:
+        return None
+    return os.path.realpath(os.path.join(os.path.dirname(path), line.removeprefix(prefix)))
+
+
+def _line(path: str) -> str | None:
     try:
         with open_regular(path) as file:
-            text = os.fsdecode(file.read(_POINTER_BYTES)).rstrip("\r\n")
-        target = os.path.realpath(os.path.join(os.path.dirname(path), text.removeprefix(prefix)))
+            return os.fsdecode(file.read(_LINE_BYTES)).rstrip("\r\n")
     except (OSError, ValueError):
         return None
-    return target if text.startswith(prefix) else None

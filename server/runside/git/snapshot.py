@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from runside.git import layout
 from runside.git.runner import git
+from runside.git.worktrees import is_draft
 from runside.model.errors import RefusedError
 from runside.model.repository import Repository, Worktree
 from runside.system.paths import identity
@@ -32,7 +33,8 @@ class Snapshot:
             self.failure = str(error)
         self.repository = Repository(self.root, worktrees)
         self.worktrees = {identity(worktree.path): worktree for worktree in worktrees}
-        self.holders = {worktree.branch: worktree for worktree in worktrees if worktree.branch}
+        held = ((tree.branch or layout.suspended_branch(tree.path), tree) for tree in worktrees)
+        self.holders = {branch: worktree for branch, worktree in held if branch}
 
     def is_current(self) -> bool:
         return layout.stamp(self._watched) == self._stamp
@@ -96,8 +98,9 @@ class Snapshot:
                 raise
             listing, end = git(self.root, "worktree", "list", "--porcelain"), "\n"  # Before 2.36.
         worktrees = [_worktree(entry.split(end)) for entry in listing.split(end * 2) if entry]
+        linked = (worktree for worktree in worktrees[1:] if not is_draft(worktree))
         # For a submodule, git gives the git folder in place of the main checkout.
-        return (*(replace(main, path=self.root) for main in worktrees[:1]), *worktrees[1:])
+        return (*(replace(main, path=self.root) for main in worktrees[:1]), *linked)
 
 
 def uncommitted(top: str) -> list[str]:

@@ -13,8 +13,10 @@ _DRAFT = ".runside-draft"
 _CHECKOUT_SECONDS = 1800.0
 
 
-def add_worktree(repo: str, path: str, branch: str | None, commit: str, *, stale: bool) -> None:
-    """Make a worktree on a branch, else detached. `stale` says that git still lists the path.
+def add_worktree(
+    repo: str, path: str, branch: str | None, commit: str, stale: Worktree | None
+) -> None:
+    """Make a worktree on a branch, else detached. `stale` is git's old entry for the path.
 
     It is checked out beside its place and then moved there, so that no failure or kill leaves
     half a worktree where an agent would take it for whole.
@@ -29,7 +31,7 @@ def add_worktree(repo: str, path: str, branch: str | None, commit: str, *, stale
         if top.is_dir():
             top.rmdir()  # Fails unless it is empty.
         if stale:
-            git(repo, "worktree", "remove", "--", path)
+            _clear(repo, stale)
         if branch:
             # git refuses here if another worktree has the branch, or is rebasing it.
             _check_out(
@@ -72,6 +74,13 @@ def delete_ref(repo: str, ref: str, *, only_at: str | None = None) -> None:
 
 def _check_out(folder: str | Path, *args: str) -> None:
     git(folder, *args, timeout=_CHECKOUT_SECONDS, checkout=True)
+
+
+def _clear(repo: str, stale: Worktree) -> None:
+    head = stale.head
+    if head and not stale.branch and not git(repo, "for-each-ref", "--count=1", "--contains", head):
+        set_ref(repo, f"refs/runside/detached/{head}", head)  # Only the entry held these commits.
+    git(repo, "worktree", "remove", "--", stale.path)
 
 
 def _discard(repo: str, draft: Path) -> None:

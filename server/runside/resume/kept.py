@@ -37,8 +37,10 @@ class Kept:
 
     def can_supply(self, missing: str) -> bool:
         """Say whether putting the copy back would fill a gap in the CLI's store."""
-        held = missing in map(self.original, self.files)
-        return not os.path.lexists(missing) if held else self.original_gone
+        originals = list(map(self.original, self.files))
+        if os.path.isabs(missing):
+            return missing in originals and not os.path.lexists(missing)
+        return not all(map(os.path.lexists, originals))  # The source knows no path for it.
 
 
 Shelf = dict[str, Kept]

@@ -59,7 +59,7 @@ class Places:
         return self._loaded[1]
 
     def note(self, sightings: dict[str, Sighting], follow: Callable[[Place], Place]) -> bool:
-        """Update each place with `follow`, and put runs where they were sighted; False on failure."""
+        """Update each place with `follow`, and add sightings. Say whether that was saved."""
         if not sightings and all(follow(place) == place for place in self.recall().places):
             return True
         try:

@@ -16,7 +16,7 @@ from runside.system.host import private_folder
 
 
 def prepare(
-    facts: Facts, *, fork: bool, accept: str | None, put_back: Callable[[], None]
+    facts: Facts, *, fork: bool, accept: str | None, put_back: Callable[[], Facts]
 ) -> Prepared:
     """Make a run ready, given fresh facts. The caller holds the lock on restoring."""
     verdict = judge(facts)
@@ -40,12 +40,19 @@ def prepare(
             raise RefusedError("not-resumable", verdict.message, verdict=verdict)
         assert verdict.command and verdict.cwd
         if facts.put_back:
-            put_back()
+            _confirm_transcript(put_back())
         if not facts.site.present:
             _make_worktree(facts.site, verdict.cwd)
         undo.pop_all()
     restored = verdict.state == "restorable" or accept == offers.UNARCHIVE
     return Prepared(verdict.command, verdict.cwd, verdict.env, restored, verdict.warnings)
+
+
+def _confirm_transcript(facts: Facts) -> None:
+    """Refuse if what came back from the kept copy turns out not to be enough."""
+    if facts.needs.missing or facts.needs.unarchive:
+        verdict = judge(replace(facts, put_back=False))
+        raise RefusedError("not-resumable", verdict.message, verdict=verdict)
 
 
 def _accept(offer: str, facts: Facts, verdict: Verdict, undo: ExitStack) -> Facts:
@@ -105,6 +112,6 @@ def _bring_branch_back(facts: Facts, commit: str, undo: ExitStack) -> Facts:
 def _make_worktree(site: Site, start: str) -> None:
     assert site.repo and site.worktree and site.tip and site.folder
     top = os.path.realpath(site.worktree)
-    worktrees.add_worktree(site.repo, top, site.branch, site.tip, stale=site.entry is not None)
+    worktrees.add_worktree(site.repo, top, site.branch, site.tip, site.entry)
     for folder in (site.folder, start):
         os.makedirs(folder, exist_ok=True)  # It may have run in a folder that git does not track.

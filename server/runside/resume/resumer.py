@@ -11,6 +11,7 @@ from runside.model.results import KeptRun
 from runside.model.run import Problem, Run, Store
 from runside.model.verdict import Prepared
 from runside.resume import noting, userdata
+from runside.resume.facts import Facts
 from runside.resume.keeper import Keeper, Pin
 from runside.resume.kept import Kept
 from runside.resume.places import Places
@@ -81,7 +82,11 @@ class Resumer:
         accept: str | None = None,
     ) -> Prepared:
         """Check again, put back what is gone, and return what to launch."""
-        put_back = partial(self._keeper.put_back, subject.conversation.key)
+
+        def put_back() -> Facts:
+            self._keeper.put_back(subject.conversation.key)
+            return survey().facts(subject)
+
         facts = survey().facts(subject)
         if facts.site.present and not (facts.put_back or accept):
             # Nothing is written, so this works on a full disk too.

@@ -6,7 +6,6 @@ from pathlib import PurePath
 from runside.git.layout import Checkout
 from runside.git.repositories import Look
 from runside.git.snapshot import Snapshot
-from runside.git.worktrees import is_draft
 from runside.model.repository import Worktree
 from runside.model.verdict import Refusal
 from runside.resume.facts import Site
@@ -86,7 +85,7 @@ def _examine_gone(
     if site.branch:
         site.tip = snapshot.branches.get(site.branch)
         holder = snapshot.holders.get(site.branch)
-        site.holder = holder if holder and holder != site.entry and not is_draft(holder) else None
+        site.holder = holder if holder != site.entry else None
     elif site.entry and site.entry.head == site.commit:
         site.tip = site.commit
     else:

@@ -1,0 +1,79 @@
+import shutil
+
+import pytest
+
+from runside.git.layout import bare_at, checkout_at
+from runside.git.snapshot import Snapshot
+from runside.model.repository import Worktree
+from tests.support.resuming import wrap_git
+
+
+def snapshot_of(folder):
+    return Snapshot(checkout_at(str(folder)))
+
+
+@pytest.mark.parametrize("old_git", [False, True])
+def test_worktrees_and_branches(home, old_git):
+    shop = home.repository("src/la boutique $HOME")
+    head = home.git(shop, "rev-parse", "HEAD")
+    tree = home.worktree(shop, "wt/礼物", "feat/礼物")
+    home.git(shop, "worktree", "lock", "--reason", "on a stick", tree)
+    home.git(shop, "worktree", "add", "--detach", home.path / "wt/loose")
+    home.git(shop, "update-ref", "refs/heads/--force", head)
+    if old_git:
+        wrap_git(home, 'case "$*" in *"--porcelain -z") exit 129;; esac')
+
+    snapshot = snapshot_of(tree)
+    assert snapshot.branches == {"main": head, "feat/礼物": head}
+    assert set(snapshot.repository.worktrees) == {
+        Worktree(str(shop), "main", head),
+        Worktree(str(tree), "feat/礼物", head, "on a stick"),
+        Worktree(str(home.path / "wt/loose"), None, head),
+    }
+
+
+def test_every_change_to_a_branch_or_worktree_shows_without_git(home):
+    shop, tree = home.repository(), home.path / "wt/a"
+    for folder, *change in [
+        (shop, "branch", "feat/deep/one"),
+        (shop, "branch", "feat/deep/two"),
+        (shop, "commit", "--allow-empty", "-m", "More"),
+        (shop, "pack-refs", "--all"),
+        (shop, "branch", "-D", "feat/deep/two"),
+        (shop, "worktree", "add", tree, "feat/deep/one"),
+        (tree, "switch", "--detach"),
+        (tree, "commit", "--allow-empty", "-m", "Loose"),
+        (shop, "worktree", "lock", tree),
+        (shop, "worktree", "unlock", tree),
+        (shop, "worktree", "move", tree, home.path / "wt/b"),
+        (shop, "worktree", "remove", home.path / "wt/b"),
+    ]:
+        before = snapshot_of(shop)
+        home.git(shop, "status")
+        assert before.is_current()
+        home.git(folder, *change)
+        assert not before.is_current(), change
+
+
+def test_the_root_of_a_bare_repository_and_of_a_submodule(home):
+    shop, bare = home.repository(), home.path / "history.git"
+    home.git(home.path, "clone", "--bare", shop, bare)
+    tree = home.worktree(bare, "wt/a", "a")
+    assert checkout_at(str(tree)).root == bare_at(str(bare)).root == str(bare)
+
+    (shop / ".git/modules").mkdir()
+    home.git(shop, "clone", "--separate-git-dir", shop / ".git/modules/lib", bare, "lib")
+    assert [tree.path for tree in snapshot_of(shop / "lib").repository.worktrees] == [f"{shop}/lib"]
+
+
+def test_a_worktree_whose_repository_went_is_no_checkout(home):
+    shop = home.repository()
+    tree = home.worktree(shop, "wt/a", "a")
+    assert checkout_at(str(tree))
+    shutil.rmtree(shop)
+    assert checkout_at(str(tree)) is None
+
+
+@pytest.mark.parametrize("name", ["main", "HEAD", "--all", "abc\nHEAD", "0" * 40])
+def test_only_an_object_id_names_a_commit(home, name):
+    assert snapshot_of(home.repository()).commit(name) is None

@@ -1,0 +1,111 @@
+"""Remembering where runs worked, for stores that record no branch."""
+
+import json
+import shutil
+import stat
+import time
+
+import pytest
+
+from runside.resume import resumer
+from tests.support.resuming import Window, codes, outcome, ran_in, wrap_git
+
+
+def just_ran_in(home, folder):
+    """Return a window that saw a run at work, and that run."""
+    run = ran_in(home, folder, None)
+    return Window(home).amend(run, updated_at=time.time()).tend(), run
+
+
+def test_a_run_with_no_branch_is_restorable_once_it_was_seen(home, shop, tree):
+    window, run = just_ran_in(home, tree / "pkg")
+    assert window.location(run).branch == "feat/gifts"
+    home.git(shop, "worktree", "remove", tree)
+
+    later = Window(home, shop)
+    assert later.here(run) and later.location(run) == (str(shop), str(tree), "feat/gifts")
+    assert codes(later.prepare(run)) == ["uncommitted-work-lost"]
+    assert home.git(tree, "branch", "--show-current") == "feat/gifts"
+
+
+def test_a_branch_seen_long_after_the_run_is_not_passed_off_as_its_own(home, shop, tree):
+    run = ran_in(home, tree, None)
+    window = Window(home).tend()
+    assert window.location(run).branch is None
+    home.git(shop, "worktree", "remove", tree)
+    assert codes(window.check(run)) == ["branch-inferred", "uncommitted-work-lost"]
+
+
+def test_a_later_worktree_at_the_same_path_leaves_an_earlier_run_alone(home, shop, tree):
+    window, first = just_ran_in(home, tree)
+    ended = window.runs[first.id].updated_at
+    tip = home.git(tree, "rev-parse", "HEAD")
+    home.git(shop, "worktree", "remove", tree)
+    home.worktree(shop, tree, "feat/cards")
+    second = ran_in(home, tree, None)
+    window.scan().amend(first, updated_at=ended).amend(second, updated_at=time.time()).tend()
+    assert codes(window.check(first)) == ["branch-differs"]
+
+    shutil.rmtree(tree)
+    assert [window.location(run).branch for run in (first, second)] == ["feat/gifts", "feat/cards"]
+    window.prepare(first)
+    assert home.git(tree, "rev-parse", "HEAD") == tip
+
+
+def test_a_run_that_goes_on_on_another_branch_follows_it(home, tree):
+    window, run = just_ran_in(home, tree)
+    home.git(tree, "switch", "-c", "feat/renamed")
+    assert window.amend(run, updated_at=time.time()).tend().location(run).branch == "feat/renamed"
+
+
+def test_a_detached_worktree_is_remembered_at_its_last_commit(home, shop, tree):
+    home.git(tree, "switch", "--detach")
+    window, run = just_ran_in(home, tree)
+    last = home.commit(tree, "Loose")
+    window.resumer.tend(window.survey(fresh=False), [])
+    home.git(shop, "worktree", "remove", tree)
+    window.tend().prepare(run)
+    assert home.git(tree, "rev-parse", "HEAD") == last
+
+
+def test_what_git_left_unanswered_is_noted_later(home, shop, tree, monkeypatch):
+    (home.bin / "git").unlink()
+    window, run = just_ran_in(home, tree)
+    wrap_git(home, "")
+    monkeypatch.setattr(resumer, "_REVIEW_SECONDS", 0)
+    window.resumer.tend(window.survey(fresh=False), [])
+    home.git(shop, "worktree", "remove", tree)
+    assert outcome(window.check(run)) == ("restorable", "worktree-gone")
+
+
+def test_windows_add_to_one_private_file_and_only_when_there_is_news(home, shop, tree):
+    (one, first), (_, second) = just_ran_in(home, tree), just_ran_in(home, shop)
+    path = one.folders.data / "places.json"
+    written = path.stat()
+    assert one.tend().location(first).branch == "feat/gifts"
+    assert one.scan().location(second).branch == "main"
+    assert path.stat().st_ino == written.st_ino
+    assert [stat.S_IMODE(p.stat().st_mode) for p in (path, path.parent)] == [0o600, 0o700]
+    assert json.loads(path.read_text())["version"] == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ('{"version": 2, "sites": {}}', "newer runside"),
+        ('{"version": 1, "places": [{"repo": "/sr', "damaged"),
+        (
+            '{"version": 1, "places": [{"repo": 5, "worktree": "", "branch": "", "head": ""}]}',
+            "damaged",
+        ),
+        ("[]", "damaged"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_named_and_left_alone(home, tree, content, complaint):
+    path = home.write(".local/share/runside/places.json", content)
+    window, run = just_ran_in(home, tree)
+    [problem] = window.resumer.problems()
+    assert problem.path == str(path) and complaint in problem.message
+    assert path.read_text() == content and window.check(run).state == "ready"
+    path.unlink()
+    assert window.tend().resumer.problems() == []

@@ -1,0 +1,246 @@
+"""Restoring, forking and the offers."""
+
+import os
+import shutil
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from runside.model.entry import Commit
+from runside.model.errors import RefusedError
+from tests.support import claude
+from tests.support.resuming import Window, codes, forked, outcome, ran_in, wrap_git
+
+
+def listed(home, repo):
+    lines = home.git(repo, "worktree", "list", "--porcelain").splitlines()
+    return sorted(line.removeprefix("worktree ") for line in lines if line.startswith("worktree "))
+
+
+def refusal(window, run, **options):
+    with pytest.raises(RefusedError) as refused:
+        window.prepare(run, **options)
+    return refused.value
+
+
+def test_restore_makes_the_worktree_again(home, shop, tree):
+    run = ran_in(home, tree)
+    home.git(shop, "worktree", "remove", tree)
+    home.git(shop, "tag", "feat/gifts", "main")
+    window = Window(home, shop)
+    prepared = window.prepare(run)
+    assert (prepared.command, prepared.cwd) == (["codex", "resume", run.id], str(tree))
+    assert prepared.restored and "uncommitted-work-lost" in codes(prepared)
+    assert home.git(tree, "symbolic-ref", "HEAD") == "refs/heads/feat/gifts"
+    assert (tree / "pkg/gifts.py").exists() and home.git(tree, "status", "--short") == ""
+    assert os.listdir(tree.parent) == ["gifts"]
+    assert not window.prepare(run).restored
+
+
+def test_only_its_own_stale_entry_is_cleared(home, shop, tree):
+    other = home.worktree(shop, "wt/other", "other")
+    run = ran_in(home, tree)
+    shutil.rmtree(home.path / "wt")
+    Window(home, shop).prepare(run)
+    assert listed(home, shop) == [str(shop), str(tree), str(other)]
+    assert tree.is_dir() and not other.exists()
+
+
+@pytest.mark.parametrize(("inner", "registered"), [("pkg", True), ("pkg", False), ("build", True)])
+def test_a_run_in_a_subfolder(home, shop, tree, inner, registered):
+    run = ran_in(home, tree / inner)
+    shutil.rmtree(home.path / "wt")
+    if not registered:
+        home.git(shop, "worktree", "prune")
+    assert Window(home, shop).prepare(run).cwd == str(tree / inner)
+    assert home.git(tree / inner, "rev-parse", "--show-toplevel") == str(tree)
+
+
+@pytest.mark.parametrize("registered", [True, False])
+def test_a_detached_worktree_comes_back_at_its_commit(home, shop, tree, registered):
+    home.git(tree, "switch", "--detach")
+    began = home.git(tree, "rev-parse", "HEAD")
+    run, ended = ran_in(home, tree, None, commit=began), home.commit(tree, "Loose")
+    shutil.rmtree(tree)
+    if not registered:
+        home.git(shop, "worktree", "prune")
+    Window(home, shop).prepare(run)
+    assert home.git(tree, "rev-parse", "HEAD") == (ended if registered else began)
+    assert home.git(tree, "branch", "--show-current") == ""
+
+
+def test_a_stale_entrys_loose_commits_are_not_orphaned(home, shop, tree):
+    run = ran_in(home, tree)
+    home.git(tree, "switch", "--detach")
+    loose = home.commit(tree, "Loose")
+    shutil.rmtree(tree)
+    Window(home, shop).prepare(run)
+    assert loose in home.git(shop, "rev-list", "--all")
+
+
+def test_a_folder_with_files_in_it_is_never_touched(home, shop, tree):
+    run = ran_in(home, tree / "pkg")
+    shutil.rmtree(tree)
+    notes = home.write(tree / "notes.txt", "mine")
+    window = Window(home, shop)
+    assert refusal(window, run).verdict.reason == "path-occupied"
+    notes.unlink()
+    assert window.prepare(run).restored
+
+
+def test_a_branch_that_is_being_rebased_is_not_checked_out_twice(home, shop, tree):
+    run = ran_in(home, tree)
+    home.git(shop, "worktree", "remove", tree)
+    home.git(shop, "switch", "feat/gifts")
+    home.git(shop, "-c", "sequence.editor=echo break >", "rebase", "-i", "main")
+    window = Window(home, shop).amend(run, repo=str(shop))
+    assert refusal(window, run).verdict.reason == "branch-in-use"
+
+
+def test_two_windows_restore_at_once(home, shop, tree):
+    run = ran_in(home, tree)
+    home.git(shop, "worktree", "remove", tree)
+    windows = [Window(home, shop) for _ in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        restored = pool.map(lambda window: window.prepare(run).restored, windows)
+    assert sorted(restored) == [False, False, False, True]
+
+
+@pytest.mark.parametrize("step", ["worktree add", "switch", "worktree move"])
+def test_nothing_is_left_when_git_fails(home, shop, tree, step):
+    run = ran_in(home, tree, None)
+    shutil.rmtree(home.path / "wt")
+    wrap_git(home, f'case "$*" in *" {step} "*) echo "fatal: disk full" >&2; exit 128;; esac')
+    error = refusal(Window(home, shop), run)
+    assert (error.reason, "disk full" in str(error)) == ("git-failed", True)
+    assert not (home.path / "wt").exists() and set(listed(home, shop)) <= {str(shop), str(tree)}
+
+    wrap_git(home, "")
+    Window(home, shop).prepare(run)
+    assert home.git(tree, "branch", "--show-current") == "feat/gifts"
+
+
+@pytest.mark.parametrize("moment", ["checkout", "switch", "worktree move"])
+def test_a_kill_leaves_it_restorable(home, shop, tree, moment):
+    run = ran_in(home, tree)
+    home.git(shop, "worktree", "remove", tree)
+    wrap_git(home, f'case "$*" in *" {moment} "*) kill -9 0;; esac')
+    if moment == "checkout":
+        home.write(shop / ".git/info/attributes", "*.py filter=fatal\n")
+        home.git(shop, "config", "filter.fatal.smudge", "kill -9 0")
+    assert forked(lambda: Window(home, shop).prepare(run))() == -signal.SIGKILL
+
+    wrap_git(home, "")
+    home.write(shop / ".git/info/attributes", "")
+    window = Window(home, shop)
+    assert outcome(window.check(run)) == ("restorable", "worktree-gone")
+    window.prepare(run)
+    assert listed(home, shop) == [str(shop), str(tree)] and os.listdir(tree.parent) == ["gifts"]
+    assert home.git(tree, "status", "--short") == ""
+
+
+def test_restoring_runs_filters_but_no_hooks(home, shop, tree):
+    run = ran_in(home, tree)
+    home.git(shop, "worktree", "remove", tree)
+    home.write(shop / ".git/info/attributes", "*.py filter=large\n")
+    home.git(shop, "config", "filter.large.smudge", "echo fetched")
+    home.write(shop / ".git/hooks/post-checkout", "#!/bin/sh\necho > ~/ran\n").chmod(0o755)
+    Window(home, shop).prepare(run)
+    assert (tree / "pkg/gifts.py").read_text() == "fetched\n"
+    assert not (home.path / "ran").exists()
+
+
+@pytest.mark.parametrize("branch", ["--force", "-", "--output=x", "main~0", "@{-1}", "a\nb"])
+def test_a_branch_name_is_never_an_option_or_an_expression(home, shop, branch):
+    head = home.git(shop, "rev-parse", "HEAD")
+    if branch.startswith("-"):
+        home.git(shop, "update-ref", f"refs/heads/{branch}", head)
+    run = ran_in(home, shop / "gone", branch, commit=head)
+    verdict = refusal(Window(home, shop), run, accept=f"branch-at-{head:.12}").verdict
+    assert (verdict.reason, verdict.offers) == ("branch-gone", [])
+    assert sorted(os.listdir(shop)) == [".git", "README.md"]
+
+
+def test_a_working_run_is_refused_but_can_be_forked(home, shop):
+    run = ran_in(home, shop, "main")
+    window = Window(home, shop)
+    with home.locking(run.lock):
+        error = refusal(window, run)
+        assert (error.reason, error.verdict.state) == ("not-resumable", "working")
+        assert error.verdict.can_fork
+        assert window.prepare(run, fork=True).command == ["codex", "fork", run.id]
+
+
+def test_a_deleted_branch_is_offered_back_at_each_commit_with_evidence(home, shop, tree):
+    began = home.git(shop, "rev-parse", "HEAD")
+    made, run = home.git(tree, "rev-parse", "HEAD"), ran_in(home, tree, commit=began)
+    pushed = home.commit(tree, "Pushed")
+    home.git(shop, "update-ref", "refs/remotes/origin/feat/gifts", pushed)
+    window = Window(home, shop).tend()
+    last = home.commit(tree, "Last")
+    window.tend()
+    home.git(shop, "worktree", "remove", tree)
+    home.git(shop, "branch", "-D", "feat/gifts")
+
+    def commits():
+        return [Commit(made[:7], "feat/gifts", "Wrap", 1), Commit("f" * 7, "feat/gifts", "Lost", 2)]
+
+    offers = window.tend().check(run, commits=commits).offers
+    assert [offer.id for offer in offers] == [
+        f"branch-at-{c:.12}" for c in (last, pushed, made, began)
+    ]
+    assert "origin/feat/gifts" in offers[1].message and pushed[:12] in offers[1].message
+    assert refusal(window, run).verdict.reason == "branch-gone"
+
+    wrap_git(home, 'case "$*" in *" worktree add "*) exit 1;; esac')
+    assert refusal(window, run, accept=offers[1].id).reason == "git-failed"
+    assert home.git(shop, "branch", "--list", "feat/gifts") == ""
+    wrap_git(home, "")
+    assert window.prepare(run, accept=offers[1].id).restored
+    assert home.git(tree, "rev-parse", "HEAD", "feat/gifts").split() == [pushed, pushed]
+
+
+def test_resuming_where_the_branch_is_checked_out(home, shop, tree):
+    run = ran_in(home, tree / "pkg")
+    window = Window(home, shop).tend()
+    home.git(shop, "worktree", "remove", tree)
+    home.git(shop, "switch", "feat/gifts")
+    assert [offer.id for offer in window.check(run).offers] == ["elsewhere"]
+    prepared = window.prepare(run, accept="elsewhere")
+    assert prepared.command == ["codex", "resume", run.id, "-C", f"{shop}/pkg"]
+    assert (prepared.cwd, prepared.restored, tree.exists()) == (f"{shop}/pkg", False, False)
+
+
+@pytest.mark.parametrize(("moved_to", "remembered"), [("work/shop", False), ("work/store", True)])
+def test_resuming_where_the_repository_moved(home, shop, moved_to, remembered):
+    run = claude.Session(home, shop).prompt("Go")
+    if remembered:
+        Window(home, shop).tend()
+    os.renames(shop, moved := home.path / moved_to)
+    assert Window(home, moved).prepare(run, accept="elsewhere").cwd == str(moved)
+
+
+def test_a_stale_lock_is_lifted_on_request(home, shop, tree):
+    run = ran_in(home, tree)
+    home.git(shop, "worktree", "lock", "--reason", "agent at work", tree)
+    shutil.rmtree(tree)
+    window = Window(home, shop)
+    verdict = refusal(window, run, accept="elsewhere").verdict
+    assert (verdict.reason, "agent at work" in verdict.message) == ("worktree-locked", True)
+    assert window.prepare(run, accept="unlock").restored
+    assert outcome(window.check(run)) == ("ready", None)
+
+
+def test_an_archived_thread_is_brought_out_on_request(home, shop):
+    run = ran_in(home, shop, "main")
+    place = run.path
+    run.archive()
+    window = Window(home, shop)
+    assert refusal(window, run).verdict.reason == "archived"
+    home.write(place, "another's")
+    assert refusal(window, run, accept="unarchive").reason == "exists"
+    place.unlink()
+    assert window.prepare(run, accept="unarchive").command == ["codex", "resume", run.id]
+    assert place.exists() and not run.path.exists()
+    assert outcome(window.scan().check(run)) == ("ready", None)
