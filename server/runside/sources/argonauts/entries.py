@@ -1,0 +1,106 @@
+"""Making transcript entries from journal events, the same way when read and when paged."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from runside.model.entry import Edit, Entry, EntryKind, Span, Tool
+from runside.sources.shared.edits import hunks
+from runside.sources.shared.tools import as_text, tool_call
+from runside.sources.shared.values import Json, dig, iso_time, name, table, tables, text
+from runside.system.paths import join
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """A line of the journal. `tag` is its outer and inner type, as in `run/started`."""
+
+    tag: str
+    data: Json
+    time: float | None
+    spans: tuple[Span, ...] = ()
+
+    @classmethod
+    def of(cls, record: Json, *spans: Span) -> "Event":
+        family, data = text(dig(record, "kind", "type")), table(dig(record, "kind", "data"))
+        inner = text(data.get("type" if family == "agent" else "event"))
+        return cls(f"{family}/{inner}", data, iso_time(record.get("ts")), spans)
+
+    def name(self, *keys: str) -> str | None:
+        return name(dig(self.data, *keys))
+
+
+def _input_text(data: Json) -> str:
+    return "".join(text(part.get("text")) for part in tables(data.get("parts")))
+
+
+_SPEECH: dict[str, tuple[EntryKind, Callable[[Json], Any]]] = {
+    "run/started": ("prompt", lambda data: data.get("request")),
+    "run/closing_answer": ("reply", lambda data: data.get("text")),
+    "session/input": ("prompt", _input_text),
+    "agent/message": ("reply", lambda data: data.get("text")),
+    "agent/reasoning": ("thinking", lambda data: data.get("text")),
+    "agent/subagent": ("prompt", lambda data: dig(data, "update", "prompt")),
+    "agent/error": ("notice", lambda data: data.get("message")),
+}
+
+
+def speech(event: Event) -> Entry:
+    kind, words = _SPEECH[event.tag]
+    return Entry(kind, text(words(event.data)), event.time, spans=event.spans)
+
+
+def call(event: Event) -> Entry:
+    tool = tool_call(event.name("name") or "tool", event.data.get("input"))
+    return Entry("tool", time=event.time, tool=tool, spans=event.spans)
+
+
+def lone_edit(event: Event, cwd: str | None) -> Entry:
+    """Return the entry of a change that no call accounts for."""
+    tool = Tool("file_changed", "edit", event.name("path") or "", output=event.name("kind") or "")
+    entry = Entry("tool", time=event.time, tool=tool)
+    amend(entry, event, cwd)
+    return entry
+
+
+def amend(entry: Entry, event: Event, cwd: str | None) -> None:
+    """Add a call's result, or one of its edits."""
+    tool = entry.tool
+    if tool is None:
+        return
+    entry.spans += event.spans
+    if event.tag == "agent/tool_finished":
+        output = event.data.get("output")
+        tool.output = "" if output is None else as_text(output)
+        tool.failed = event.data.get("ok") is False
+        if entry.time and event.time:
+            tool.duration_ms = max(0, round((event.time - entry.time) * 1000))
+    elif recorded := event.name("path"):
+        path, diff = join(cwd, recorded), hunks(text(event.data.get("hunks")))
+        if path != recorded:
+            entry.part = table(entry.part) | {"cwd": cwd}
+        diffs = {edit.path: edit.diff for edit in tool.edits}
+        diffs[path] = "\n".join(filter(None, (diffs.get(path), diff)))
+        tool.edits = tuple(Edit(*change) for change in diffs.items())
+    if tool.failed:
+        tool.edits = ()
+
+
+def lead_to(entry: Entry, child: str) -> None:
+    entry.child, entry.part = child, table(entry.part) | {"child": child}
+
+
+def rebuild(records: list[Json], part: Any) -> Entry:
+    first, *later = map(Event.of, records)
+    if first.tag in _SPEECH:
+        return speech(first)
+    cwd = name(dig(part, "cwd"))
+    entry = call(first) if first.tag == "agent/tool_started" else lone_edit(first, cwd)
+    for event in later:
+        amend(entry, event, cwd)
+    entry.child = name(dig(part, "child"))
+    return entry
+
+
+def in_words(tag: str | None) -> str:
+    return (tag or "").replace("_", " ")

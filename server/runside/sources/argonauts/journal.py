@@ -1,0 +1,139 @@
+"""Folding a run's journal, line by line."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from runside.model.entry import Entry, Span
+from runside.model.run import Run
+from runside.sources.argonauts import entries
+from runside.sources.argonauts.entries import Event, in_words
+from runside.sources.argonauts.nodes import nodes
+from runside.sources.argonauts.session import Session
+from runside.sources.argonauts.start import Spend
+from runside.sources.argonauts.state import ENDED, RunState
+from runside.sources.base import Unit
+from runside.sources.log import Fold
+from runside.sources.reading import Reading
+from runside.sources.shared.values import Json, name, table
+
+FORMAT = 2
+
+_STATE_EVENTS = {
+    *("run/started", "run/named", "run/waiting", "run/resumed", "run/closing_answer"),
+    *("run/finished", "run/pause_requested", "run/pause_cancelled", "run/paused"),
+    *("run/stop_requested", "run/approval_mode_changed"),
+}
+"""The last of these decides the run's state. A snapshot or an unknown event does not."""
+_STARTED_DETAILS = {
+    "Mode": "mode",
+    "Workflow": "workflow",
+    "Base branch": "base_branch",
+    "Base commit": "base_commit",
+    "Continues": "continues",
+    "Version": "version",
+}
+
+
+class Journal(Fold):
+    def __init__(self, unit: Unit) -> None:
+        super().__init__(unit)
+        self._key = unit.store.key(unit.name)
+        self._run = RunState()
+
+    def take(self, record: Json, span: Span, reading: Reading) -> None:
+        event = Event.of(record, span)
+        if self._run.state == "never_started":
+            self._open(record, event, reading)
+        self._run.updated_at = event.time or self._run.updated_at
+        if self._run.foreign:
+            return
+        task, key = name(record.get("task_id")), name(record.get("session"))
+        if key and event.tag == "session/started":
+            self._start_session(key, task, event, reading)
+        if session := self._run.sessions.get(key or ""):
+            session.take(event, reading)
+        if event.tag in _STATE_EVENTS:
+            self._run.state = "crashed"  # Unless a host is live, or this very event says otherwise.
+        if event.tag == "task/worktree" and (branch := event.name("branch")):
+            self._run.branch_by_path[event.name("path")] = self._run.branch_by_task[task] = branch
+        elif handler := self._HANDLERS.get(event.tag):
+            handler(self, event, reading)
+
+    def runs(self, reading: Reading) -> list[Run]:
+        if self._run.state == "never_started" and not self.unit.hints["start"]:
+            return []
+        return nodes(self.unit, self._run, reading)
+
+    def _open(self, record: Json, event: Event, reading: Reading) -> None:
+        self._run.state, self._run.started_at = "crashed", event.time
+        self._run.title, self._run.root = event.name("title"), event.name("repo_root")
+        # Argonauts judges a journal by its first line, and will not touch one that lacks it.
+        self._run.first_line_lost = bool(reading.problems)
+        is_current = event.tag == "run/started" and "workflow" in event.data
+        self._run.foreign = record.get("format", FORMAT) != FORMAT or not (
+            is_current or self._run.first_line_lost
+        )
+        if self._run.foreign:
+            self._run.details["Version"] = event.name("version") or ""
+            message = "Another build of Argonauts wrote this journal, so its sessions are not read."
+            reading.complain(self.unit.path, message, 0)
+
+    def _start_session(self, key: str, task: str | None, event: Event, reading: Reading) -> None:
+        if key not in self._run.sessions:
+            self._run.sessions[key] = Session(
+                self.unit.store, f"{self.unit.name}/{key}", event.time
+            )
+        session = self._run.sessions[key]
+        session.start(event, task, reading)
+        words = f"Session {key} started: {session.newest.title}, on {session.newest.worker}."
+        reading.transcript(self._key).add(Entry("notice", words, event.time, child=session.key))
+
+    def _notice(self, words: str, event: Event, reading: Reading) -> None:
+        reading.transcript(self._key).add(Entry("notice", words, event.time))
+
+    def _speak(self, event: Event, reading: Reading) -> None:
+        if (entry := entries.speech(event)).text.strip():
+            reading.transcript(self._key).add(entry)
+
+    def _begin(self, event: Event, reading: Reading) -> None:
+        self._run.title, self._run.root = event.name("title"), event.name("repo_root")
+        self._run.details |= {
+            label: event.name(key) or "" for label, key in _STARTED_DETAILS.items()
+        }
+        self._speak(event, reading)
+
+    def _rename(self, event: Event, reading: Reading) -> None:
+        self._run.name = event.name("name") or self._run.name
+        self._run.details["Description"] = event.name("description") or ""
+
+    def _wait(self, event: Event, reading: Reading) -> None:
+        self._run.state = "waiting"
+        why = in_words(event.name("reason", "why") or "no reason given")
+        self._notice(f"The run is waiting: {why}.", event, reading)
+
+    def _resume(self, event: Event, reading: Reading) -> None:
+        self._notice("The run was resumed.", event, reading)
+
+    def _finish(self, event: Event, reading: Reading) -> None:
+        outcome = event.name("outcome") or ""
+        self._run.state = outcome if outcome in ENDED else "unreadable"
+        words = f"The run finished: {in_words(outcome)}. {event.name('detail') or ''}"
+        self._notice(words.strip(), event, reading)
+
+    def _create_task(self, event: Event, reading: Reading) -> None:
+        self._run.task_titles[event.name("id")] = event.name("title") or ""
+
+    def _account(self, event: Event, reading: Reading) -> None:
+        if spent := table(event.data.get("spent")):
+            self._run.spend = Spend.of(spent)
+
+    _HANDLERS: ClassVar[dict[str, Callable[["Journal", Event, Reading], None]]] = {
+        "run/started": _begin,
+        "run/named": _rename,
+        "run/waiting": _wait,
+        "run/resumed": _resume,
+        "run/closing_answer": _speak,
+        "run/finished": _finish,
+        "task/created": _create_task,
+        "spend/run": _account,
+    }

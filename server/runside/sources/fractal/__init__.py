@@ -1,0 +1,140 @@
+"""fractal: agent loops on git branches, with their bookkeeping in SQLite inside each repository."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from runside.model.errors import RefusedError
+from runside.model.repository import Repository, Surroundings
+from runside.model.run import Problem, Run, Spelling, Store
+from runside.model.verdict import Needs
+from runside.sources.base import ID_CUE, Source, Unit, file_unit
+from runside.sources.fractal import agents, layout, resuming, rows, runs
+from runside.sources.reading import Reading
+from runside.sources.shared.values import Json, name, text
+from runside.system.host import Host
+from runside.system.probe import Probe
+
+_NODE_CUES = (
+    ID_CUE,
+    r"(?i)(?:\b(?:node|branch|start|chat|on)|NODE_BRANCH)[\s:=\"'`]{1,4}",
+    r"\.(?:worktrees|fractal)[/\\]",
+    r"(?:^|\n|\b[0-9a-f]{7,40} |\) )[ \t]*",  # The start of a commit's subject.
+)
+_NUMBER_CUE = r"(?i)\b(?:resum\w+ run |run #|run[ _]id[\s:=\"]{1,3})"
+_ITERATION_CUE = r"(?i)\b(?:iteration |ITER_REF=)"
+
+
+class Fractal(Source):
+    name = "fractal"
+    programs = ("fractal",)
+    orchestrates = True
+
+    def __init__(self) -> None:
+        self._overviews: dict[str, tuple[str, rows.Overview]] = {}
+
+    def roots(self, host: Host) -> list[Path]:
+        return []
+
+    def local_stores(self, surroundings: Surroundings) -> list[Store]:
+        stores = []
+        for repository in surroundings.repositories:
+            for tree in layout.trees(repository):
+                stores.append(Store(self.name, tree))
+                stores += [home for home, stray in _own_homes(repository, tree) if not stray]
+        return list(dict.fromkeys(stores))
+
+    def discover(self, store: Store, surroundings: Surroundings) -> Iterator[Unit | Problem]:
+        holders = [r for r in surroundings.repositories if Path(store.path).is_relative_to(r.root)]
+        if not holders:
+            yield Problem(store.path, "A fractal tree is read only within a known repository.")
+            return
+        repository = max(holders, key=lambda holder: len(holder.root))
+        path = os.path.join(store.path, ".db")
+        overview = self._overview(store, path, repository)
+        if overview.version > rows.NEWEST_VERSION:
+            message = f"Its version {overview.version} is newer than {rows.NEWEST_VERSION}."
+            yield Problem(path, message)
+        yield from _units(store, path, repository, overview)
+        for _, stray in _own_homes(repository, store.path):
+            if stray:
+                yield Problem(stray, "It is a link, so this node's transcripts are not read.")
+
+    def read(self, unit: Unit, reading: Reading) -> None:
+        runs.read(unit, reading)
+
+    def needs(self, run: Run, probe: Probe) -> Needs:
+        return resuming.needs(run, probe)
+
+    def export(self, run: Run) -> None:
+        if run.path.endswith(".db"):
+            message = "fractal keeps only bookkeeping; export the conversation behind a session."
+            raise RefusedError("unsupported", message)
+
+    def spellings(self, run: Run) -> list[Spelling]:
+        found = [Spelling(run.id)]
+        if run.kind == "session":
+            return found if run.link else [*found, Spelling(run.id.partition("/")[2], ID_CUE)]
+        branch, _, number = run.id.rpartition("#")
+        found.append(Spelling(number, _NUMBER_CUE))
+        found += [Spelling(f"{number}.{n}", _ITERATION_CUE) for n in run.facts["iterations"]]
+        if run.facts["newest"]:
+            found += [Spelling(branch, cue) for cue in _NODE_CUES]
+            in_tmux = re.sub("[.:]", "-", os.path.basename(run.repo or ""))
+            found.append(Spelling(branch.replace(".", "-"), re.escape(f"{in_tmux} (")))
+        return found
+
+    def _overview(self, store: Store, path: str, repository: Repository) -> rows.Overview:
+        stamp = file_unit(store, ".db", path, beside=[f"{path}-wal"]).stamp
+        if path not in self._overviews or self._overviews[path][0] != stamp:
+            there = os.path.lexists(path)
+            found = rows.overview(path, repository.root) if there else rows.Overview()
+            self._overviews[path] = stamp, found
+        return self._overviews[path][1]
+
+
+def _own_homes(repository: Repository, tree: str) -> Iterator[tuple[Store, str | None]]:
+    for node in layout.nodes_on_disk(repository, os.path.basename(tree)):
+        yield from agents.own_homes(node)
+
+
+def _units(
+    store: Store, path: str, repository: Repository, overview: rows.Overview
+) -> Iterator[Unit]:
+    """Yield a unit for each run, with all that its node's files say as hints."""
+    newest = {run.node: run.run_id for run in overview.runs}
+    states = {branch: _node_state(store, repository, overview, branch) for branch in newest}
+    for run in overview.runs:
+        hints = states[run.node] | {
+            "run": run.run_id,
+            "newest": newest[run.node],
+            "repo": repository.root,
+            "version": overview.version,
+        }
+        yield Unit(store, f"{run.node}#{run.run_id}", path, run.digest, 0, run.updated_at, hints)
+
+
+def _node_state(store: Store, repository: Repository, overview: rows.Overview, branch: str) -> Json:
+    root = os.path.basename(store.path)
+    if not layout.is_node_name(branch, root):
+        return {"node": None}
+
+    def status(of: str) -> str:
+        node = layout.node(repository, of)
+        if os.path.isdir(node.worktree):
+            return node.line(".status") or "idle"
+        return text(overview.nodes.get(of, {}).get("status"))
+
+    node = layout.node(repository, branch)
+    above = [each for each in layout.ancestors(branch, root) if status(each) == "paused"]
+    tree_paused = os.path.lexists(os.path.join(store.path, ".paused"))
+    return {
+        "node": asdict(node),
+        "deleted": branch not in overview.nodes,
+        "title": name(overview.nodes.get(branch, {}).get("title")),
+        "status": status(branch),
+        "paused_above": root if tree_paused else next(iter(above), None),
+        "current": {agent: text(found) for agent, found in node.table(".session").items()},
+    }

@@ -1,0 +1,89 @@
+"""One attempt at an agent node of a workflow run."""
+
+from runside.model.entry import Entry
+from runside.model.run import Run, Status
+from runside.sources.base import Unit
+from runside.sources.reading import Reading
+from runside.sources.rho import checkpoint, results
+from runside.sources.rho.discovery import workflow_name
+from runside.sources.rho.folder import Folder
+from runside.sources.rho.journal import Journal
+from runside.sources.rho.messages import Conversation
+from runside.sources.rho.state import OUTCOMES, Workflow, bare
+from runside.sources.rho.tree import SessionFile
+from runside.sources.shared.values import Json, dig, name, table, text
+
+_UNDER_WAY = ("launch_intended", "started")
+_STATUS: dict[str, Status] = {
+    "launch_intended": "interrupted",
+    "started": "interrupted",
+    "interrupted_uncertain": "interrupted",
+    "cleanly_cancelled": "cancelled",
+}
+_OUTPUT_LENGTH = 1000
+
+
+def read(unit: Unit, reading: Reading) -> None:
+    root, (task, number) = unit.hints["folder"], unit.hints["place"]
+    whole = Folder(root, root, reading)
+    workflow, folder = Workflow(whole.quiet()), whole.inner("nodes", task, "attempts", number)
+    if not workflow.is_agent(task, folder):
+        return
+    agent = folder.inner("agent")
+    state = table(folder.table("status.json").get("state"))
+    journal = Journal(agent.records("events.jsonl"), workflow.cwd)
+    entries, path = _transcript(unit.hints["session"], agent, journal, workflow.cwd)
+    title = name(workflow.definition(task).get("display_name")) or bare(task)
+    run = Run(
+        store=unit.store,
+        key=unit.store.key(unit.name),
+        id=f"{workflow.id}/{task}/{number}",
+        path=path or unit.path,
+        kind="session",
+        parent=unit.store.key(workflow_name(workflow.id)),
+        title=title if number == "1" else f"{title} (attempt {number})",
+        status=_status(state),
+        cwd=workflow.cwd,
+        updated_at=unit.modified or None,
+        details={"Node": task, "Attempt": number, "Output": _output(folder)},
+        facts=unit.hints["run"] | {"kind": "attempt", "open": state.get("state") in _UNDER_WAY},
+    )
+    results.apply(run, workflow.resolved(task) | agent.table("result.json"), journal.usage)
+    if error := folder.text("error.txt").strip():
+        run.details["Error"] = error[:_OUTPUT_LENGTH]
+        if entries or not run.link:
+            entries.append(Entry("notice", f"The attempt failed: {error}"))
+    reading.runs.append(run)
+    for entry in entries:
+        reading.transcript(run.key).add(entry)
+
+
+def _status(state: Json) -> Status:
+    if state.get("state") == "completed":
+        return OUTCOMES.get(text(dig(state, "completion", "outcome")), "unknown")
+    return _STATUS.get(text(state.get("state")), "unknown")
+
+
+def _output(folder: Folder) -> str:
+    return folder.text("output.json").strip()[:_OUTPUT_LENGTH]
+
+
+def _transcript(
+    session: str | None, agent: Folder, journal: Journal, cwd: str | None
+) -> tuple[list[Entry], str | None]:
+    """Return the fullest record that can be read, and its file."""
+    if session and (entries := SessionFile(session, agent.reading).entries({})):
+        return entries, session
+    conversation = Conversation(cwd, {})
+    for message in checkpoint.load(agent).history:
+        conversation.take(message, None, from_history=True)
+    if conversation.entries:
+        return conversation.entries, agent.file(checkpoint.FILE)
+    entries = journal.entries
+    path = agent.file("events.jsonl") if entries else None
+    replies = [entry.text.strip() for entry in entries if entry.kind == "reply"]
+    # The journal of an attempt that went on after a crash stops at the crash.
+    answer = "" if journal.ended and replies else agent.text("answer.txt")
+    if answer.strip() and [answer.strip()] != replies[-1:]:
+        entries.append(Entry("reply", answer))
+    return entries, path

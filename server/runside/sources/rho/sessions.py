@@ -1,0 +1,64 @@
+"""A session of the catalogue."""
+
+from runside.model.run import Run, Tokens
+from runside.sources.base import Unit
+from runside.sources.reading import Reading
+from runside.sources.rho.tree import SessionFile, seconds
+from runside.sources.shared.values import count, dig, name, text
+
+NEWEST_FORMAT = 5
+
+_SECOND_COPIES = ("subagent", "workflow_node")
+"""Origins of sessions that are listed as a delegated run or an attempt instead."""
+
+
+def peek(unit: Unit, reading: Reading) -> None:
+    _give(unit, SessionFile(unit.path, reading, most=2), reading)
+    for run in reading.runs:
+        run.updated_at = unit.modified
+
+
+def read(unit: Unit, reading: Reading) -> None:
+    _give(unit, SessionFile(unit.path, reading), reading)
+
+
+def _give(unit: Unit, file: SessionFile, reading: Reading) -> None:
+    header, usage = file.header, unit.hints["usage"]
+    if header.get("origin") in _SECOND_COPIES:
+        return
+    version, agent = count(header.get("version")), name(header.get("agent_id"))
+    if version > NEWEST_FORMAT:
+        message = f"Its format {version} is newer than {NEWEST_FORMAT}, so parts may be missing."
+        reading.complain(unit.path, message, 0)
+    elif not header and not reading.problems:
+        reading.complain(unit.path, "It has no session header.", 0)
+    run = Run(
+        store=unit.store,
+        key=unit.store.key(unit.name),
+        id=unit.name,
+        path=unit.path,
+        title=unit.hints["title"],
+        cwd=file.cwd,
+        agent="rho",
+        model=file.model,
+        started_at=seconds(header.get("timestamp")),
+        updated_at=file.updated_at or unit.modified,
+        tokens=Tokens(*usage["tokens"]) if usage else None,
+        cost_usd=usage["micros"] / 1e6 if usage and usage["micros"] is not None else None,
+        details={
+            "Agent": agent or "",
+            "Role": text(header.get("agent_role")),
+            "Origin": text(header.get("origin")),
+            "Parent session": text(dig(header, "parent_session", "id")),
+        },
+        facts={
+            "kind": "session",
+            "format": version if header else None,
+            "saved_by_3": file.snapshot_version >= 3,
+            "agent": agent if name(header.get("agent_fingerprint")) else None,
+        },
+    )
+    reading.runs.append(run)
+    helpers = {short: unit.store.key(helper) for short, helper in unit.hints["helpers"].items()}
+    for entry in file.entries(helpers):
+        reading.transcript(run.key).add(entry)

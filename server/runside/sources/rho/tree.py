@@ -1,0 +1,135 @@
+"""A session file: a tree of saved states, whose path to the active leaf is the transcript."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, NamedTuple
+
+from runside.model.entry import Entry
+from runside.sources.reading import Reading
+from runside.sources.rho.messages import Conversation
+from runside.sources.shared.jsonl import Position
+from runside.sources.shared.values import Json, count, dig, items, name, table, tables, unix_time
+
+_CHAINED = ("message", "replace_history", "snapshot", "snapshot_delta")
+"""The records of formats 1 to 3, each of which follows the one before."""
+
+
+class _Row(NamedTuple):
+    message: Any
+    time: float | None
+    from_history: bool
+
+
+@dataclass(slots=True)
+class _State:
+    parent: "_State | None"
+    time: float | None
+    model: str | None
+    compaction: str | None
+    rows: list[_Row] = field(repr=False)
+    children: int = 0
+
+
+class SessionFile:
+    def __init__(self, path: str, reading: Reading, *, most: int | None = None) -> None:
+        """Read a file, or its first records."""
+        self.header: Json = {}
+        self.updated_at: float | None = None
+        self.snapshot_version = 0
+        self._path, self._position = path, Position()
+        self._states: dict[str | None, _State] = {}
+        self._leaf: _State | None = None
+        for record, (_, offset, _) in islice(reading.records(path, self._position), most):
+            self._take(record, offset, reading)
+
+    @property
+    def cwd(self) -> str | None:
+        return name(self.header.get("cwd"))
+
+    @property
+    def model(self) -> str | None:
+        return self._leaf.model if self._leaf else None
+
+    def entries(self, helpers: Mapping[str, str]) -> list[Entry]:
+        path, state = [], self._leaf
+        while state:
+            path.append(state)
+            state = state.parent
+        conversation = Conversation(self.cwd, helpers)
+        for state in reversed(path):
+            if state.compaction:
+                conversation.notice(state.compaction, state.time)
+            for row in state.rows:
+                conversation.take(row.message, row.time, from_history=row.from_history)
+            if state.children > (state is not self._leaf):
+                conversation.notice("It was rewound to here; other turns are left out.", state.time)
+        return conversation.entries
+
+    def _take(self, record: Json, offset: int, reading: Reading) -> None:
+        kind, time = record.get("type"), seconds(record.get("timestamp"))
+        self.updated_at = time or self.updated_at
+        if kind == "session":
+            self.header = self.header or record
+        elif kind == "node":
+            parent_id = name(record.get("parent_id"))
+            parent = self._find(parent_id, reading) if parent_id else None
+            self._add(name(record.get("id")), parent, record, time)
+        elif kind in _CHAINED:
+            self._add(f"legacy:{offset:016x}", self._leaf, record, time)
+        elif kind in ("set_leaf", "upgrade"):
+            target = name(record.get("target_id") or record.get("active_leaf_id"))
+            self._leaf = self._find(target, reading)
+
+    def _find(self, state_id: str | None, reading: Reading) -> _State | None:
+        """Fall back on the active state, so that one lost line does not hide all before it."""
+        # An old record's ID is its offset, which a change of line endings moves.
+        if state_id and state_id not in self._states and not state_id.startswith("legacy:"):
+            message = f"This record builds on the state {state_id}, which the file lacks."
+            reading.complain(self._path, message, self._position.line)
+        return self._states.get(state_id, self._leaf)
+
+    def _add(
+        self, state_id: str | None, parent: _State | None, record: Json, time: float | None
+    ) -> None:
+        holder = table(record.get("transition")) or record
+        saved = table(holder.get("snapshot") or holder.get("delta"))
+        self.snapshot_version = max(self.snapshot_version, count(saved.get("schema_version")))
+        model = name(dig(saved, "provider", "model")) or (parent.model if parent else None)
+        self._leaf = _State(parent, time, model, _compaction(record), _rows(record, saved, time))
+        if state_id:
+            self._states[state_id] = self._leaf
+        if parent:
+            parent.children += 1
+
+
+def seconds(value: Any) -> float | None:
+    """Read a session's time, which is a string of Unix seconds."""
+    try:
+        return unix_time(float(value))
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def _rows(record: Json, saved: Json, time: float | None) -> list[_Row]:
+    if record["type"] == "message":
+        shown = record.get("display_message")
+        return [_Row(shown or record.get("message"), time, from_history=not shown)]
+    history = items(saved.get("history") or saved.get("appended_history"))
+    rows = []
+    for row in tables(record.get("display_messages")):
+        index, at = row.get("model"), seconds(row.get("timestamp")) or time
+        if type(index) is int and 0 <= index < len(history):
+            rows.append(_Row(history[index], at, from_history=True))
+        else:
+            rows.append(_Row(row.get("message"), at, from_history=False))
+    return rows
+
+
+def _compaction(record: Json) -> str | None:
+    if record["type"] != "replace_history" and record.get("kind") != "compaction":
+        return None
+    facts = table(record.get("compaction_facts"))
+    before, after = count(facts.get("previous_tokens")), count(facts.get("current_tokens"))
+    sizes = f", from {before:,} tokens to {after:,}" if before and after else ""
+    return f"The conversation was compacted{sizes}."

@@ -1,0 +1,128 @@
+"""A workflow run: its outline as a transcript, and the facts that resuming it turns on."""
+
+from collections.abc import Iterator
+
+from runside.model.entry import Entry
+from runside.model.run import Run, Tokens
+from runside.sources.base import Unit
+from runside.sources.reading import Reading
+from runside.sources.rho import checkpoint, results
+from runside.sources.rho.discovery import workflow_name
+from runside.sources.rho.folder import Folder
+from runside.sources.rho.state import Workflow, bare
+from runside.sources.shared.tools import as_text
+from runside.sources.shared.values import Json, count, dig, name, number, table, text, unix_time
+
+_Attempts = dict[tuple[str, str], Folder]
+"""The attempts that are listed, by task instance and number."""
+
+
+def read(unit: Unit, reading: Reading) -> None:
+    folder = Folder(unit.hints["folder"], unit.hints["folder"], reading)
+    workflow = Workflow(folder)
+    attempts = {
+        (task, n): attempt
+        for task, n in unit.hints["attempts"]
+        if workflow.is_agent(task, attempt := folder.quiet().inner("nodes", task, "attempts", n))
+    }
+    finals = [attempt.inner("agent").table("result.json") for attempt in attempts.values()]
+    counted = [found for final in finals if (found := results.tokens(final, {}))]
+    costs = [cost for final in finals if (cost := number(final.get("total_cost_usd"))) is not None]
+    created = unix_time(workflow.manifest.get("created_at_unix_nanos"), 10**9)
+    run = Run(
+        store=unit.store,
+        key=unit.store.key(unit.name),
+        id=workflow.id,
+        path=folder.file("events.jsonl") if workflow.events else unit.path,
+        title=name(workflow.manifest.get("name")) or name(workflow.program.get("name")),
+        status=workflow.status,
+        cwd=workflow.cwd,
+        agent="rho",
+        started_at=created or folder.modified("manifest.json"),
+        updated_at=unit.modified,
+        tokens=sum(counted, Tokens()) if counted else None,
+        cost_usd=sum(costs) if costs else None,
+        details=_details(workflow),
+        facts=workflow.facts | _resume_facts(workflow, folder, attempts),
+    )
+    reading.runs.append(run)
+    for entry in _outline(unit, workflow, attempts):
+        reading.transcript(run.key).add(entry)
+
+
+def _details(workflow: Workflow) -> dict[str, str]:
+    nodes = {n: text(s.get("outcome") or s.get("state")) for n, s in workflow.nodes.items()}
+    return {
+        "Lifecycle": workflow.lifecycle.replace("_", " "),
+        "Outcome": workflow.outcome or "",
+        "Nodes": ", ".join(f"{node} ({state})" for node, state in nodes.items()),
+        "Plan": text(workflow.manifest.get("plan_id")),
+    }
+
+
+def _outline(unit: Unit, workflow: Workflow, attempts: _Attempts) -> Iterator[Entry]:
+    for event in workflow.events:
+        kind, task = event.get("type"), text(event.get("node"))
+        if kind == "attempt_started":
+            place = task, str(count(event.get("attempt")))
+            child = (
+                unit.store.key(workflow_name(workflow.id, *place)) if place in attempts else None
+            )
+            yield Entry("notice", f"{bare(task)}: attempt {place[1]} started.", child=child)
+        elif kind == "node_finished":
+            yield Entry("notice", f"{bare(task)}: {text(dig(event, 'completion', 'outcome'))}.")
+        elif kind == "node_reset":
+            reason = as_text(event.get("reason")).replace("_", " ")
+            yield Entry("notice", f"{bare(task)} was reset: {reason}.")
+        elif kind == "cancellation_requested":
+            yield Entry("notice", "A cancel was requested.")
+    if workflow.lifecycle == "completed":
+        yield Entry("notice", f"The run completed: {workflow.outcome}.")
+
+
+def _resume_facts(workflow: Workflow, folder: Folder, attempts: _Attempts) -> Json:
+    resolved = {
+        node: workflow.resolved(node) for node in table(workflow.graph.get("resolved_nodes"))
+    }
+    running = {n: s for n, s in workflow.nodes.items() if s.get("state") == "running"}
+    uncertain = {
+        task: attempt
+        for (task, n), attempt in attempts.items()
+        if n == str(dig(running, bare(task), "attempt"))
+    }
+    continued = [bare(task) for task in uncertain if _continues(workflow, task, uncertain[task])]
+    return {
+        "kind": "workflow",
+        "outcome": workflow.outcome,
+        "manifest_version": count(workflow.manifest.get("schema_version")),
+        "intact": _digests_agree(workflow),
+        "frozen": [identity for value in resolved.values() for identity in _frozen(value)],
+        "untrusted": [node for node, value in resolved.items() if value.get("trust_required")],
+        "continued": continued,
+        "restarted": [node for node in running if node not in continued],
+        "uncertain_under_2": any(task == bare(task) for task in uncertain),
+    }
+
+
+def _continues(workflow: Workflow, task: str, attempt: Folder) -> bool:
+    """Say whether recovery goes on under the same attempt number."""
+    if workflow.cancelling or workflow.resolved(task).get("runtime", "rho") != "rho":
+        return False
+    named = dig(attempt.table("status.json"), "state", "agent_session")
+    return bool(named) or checkpoint.load(attempt.inner("agent")).accepted
+
+
+def _digests_agree(workflow: Workflow) -> bool:
+    holders = (workflow.manifest, table(workflow.manifest.get("consent")), workflow.graph)
+    digests = {name(holder.get("program_digest")) for holder in holders} - {None}
+    return bool(workflow.graph) and len(digests) <= 1
+
+
+def _frozen(resolved: Json) -> Iterator[Json]:
+    """Yield the executables and folders that the plan pinned for a node."""
+    executable = table(resolved.get("executable_identity"))
+    pinned = (executable.get("file"), executable.get("interpreter"), resolved.get("cwd_identity"))
+    for identity in map(table, pinned):
+        if path := name(identity.get("canonical_path")):
+            size = None if identity.get("kind") == "directory" else count(identity.get("byte_len"))
+            yield {"path": path, "id": text(identity.get("platform_id")), "size": size}
