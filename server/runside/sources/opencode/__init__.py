@@ -13,7 +13,7 @@ from runside.model.run import Problem, Run, Store
 from runside.model.verdict import Needs
 from runside.sources.base import NativeExport, Source, Unit
 from runside.sources.opencode import database, files, resuming
-from runside.sources.opencode.discovery import DATABASE_NAME, GO_FOLDER, Discovery
+from runside.sources.opencode.discovery import DATABASE_NAME, GO_FOLDER, Discovery, databases
 from runside.sources.opencode.session import FILES, NEWEST_MAJOR, Complain, Message, Session, to_run
 from runside.sources.opencode.transcript import Conversation
 from runside.sources.reading import Reading, problem
@@ -43,6 +43,10 @@ class OpenCode(Source):
 
     def discover(self, store: Store, surroundings: Surroundings) -> Iterator[Unit | Problem]:
         return self._discovery.units(store)
+
+    def watched(self, store: Store) -> list[str]:
+        # The folder also holds whole worktrees. Beside a database, the JSON files are frozen.
+        return databases(store, []) or [os.path.join(store.path, "storage")]
 
     def peek(self, unit: Unit, reading: Reading) -> None:
         try:

@@ -25,9 +25,9 @@ TABLES = ("project", "session", "message", "part", "session_v2", "session_messag
 """All that is read. Other tables hold credentials."""
 SESSION_TABLES = {V2: "session_v2", V1: "session"}
 
-_COLUMNS = """id project_id parent_id fork_session_id directory title version agent model revert cost
+_COLUMNS = """id project_id parent_id fork_session_id directory title version agent model revert
     tokens_input tokens_output tokens_reasoning tokens_cache_read tokens_cache_write idle_outcome
-    time_created time_updated time_archived time_suspended time_idle"""
+    cost time_created time_updated time_archived time_suspended time_idle"""
 _FOLLOWED = 200
 _GROWING_TABLES = {V2: ("session_message",), V1: ("message", "part")}
 _LATEST_CHANGES = {

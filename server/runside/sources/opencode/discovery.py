@@ -44,7 +44,7 @@ class Discovery:
             )
             return
         problems: list[Problem] = []
-        listings = {path: self._listing(store, path) for path in _databases(store, problems)}
+        listings = {path: self._listing(store, path) for path in databases(store, problems)}
         found: dict[str, Unit] = {}
         for listing in listings.values():
             problems += listing.problems
@@ -105,7 +105,7 @@ def _list_sessions(opened: Database, file: Unit, before: _Listing, listing: _Lis
             listing.rows[session], listing.units[session] = row, unit
 
 
-def _databases(store: Store, problems: list[Problem]) -> list[str]:
+def databases(store: Store, problems: list[Problem]) -> list[str]:
     if os.path.isfile(store.path):
         return [store.path]
     found = [e.path for e in list_folder(store.path, problems) if DATABASE_NAME.fullmatch(e.name)]

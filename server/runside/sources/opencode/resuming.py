@@ -60,6 +60,8 @@ def needs(run: Run, probe: Probe) -> Needs:
         found.refusal = Refusal("cli-cannot-resume", message)
     else:
         found.launch = Launch("opencode", ("--session", run.id), env)
+        if generation != FILES:
+            found.fork = Launch("opencode", ("--session", run.id, "--fork"), env)
 
     if generation == FILES:
         found.cautions.append(_ONLY_IN_FILES)
@@ -88,7 +90,7 @@ def _writer(run: Run, probe: Probe) -> str | None:
     generation = run.facts["generation"]
     if generation == V2 and (pid := probe.once(_server, probe, run.store.path)):
         return f"OpenCode's background server (process {pid})"
-    held = None if generation == FILES else probe.once(probe.locked, run.path)
+    held = None if generation == FILES else probe.once(probe.writing, run.path)
     if held is False:
         return None
     running = probe.once(_running, probe)
@@ -103,7 +105,7 @@ def _writer(run: Run, probe: Probe) -> str | None:
 
 def _opened(probe: Probe, database: str) -> dict[str, int]:
     """Return the sessions that live processes were started on, which they may have left since."""
-    if not os.path.exists(f"{database}-wal") or probe.once(probe.locked, database) is False:
+    if not os.path.exists(f"{database}-wal") or probe.once(probe.writing, database) is False:
         return {}
     return {
         argument.removeprefix("--session="): process.pid

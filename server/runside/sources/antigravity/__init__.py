@@ -1,0 +1,155 @@
+"""Antigravity CLI: a SQLite file of protobuf steps for each conversation, and a JSON mirror."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from runside.model.entry import Entry, EntryKind
+from runside.model.errors import RefusedError
+from runside.model.repository import Surroundings
+from runside.model.run import Problem, Run, Store, Tokens
+from runside.model.verdict import Needs
+from runside.sources.antigravity import listing, mirror, resuming, transcript
+from runside.sources.antigravity.conversation import Conversation
+from runside.sources.antigravity.protobuf import text_field
+from runside.sources.base import NativeExport, Source, Unit, is_safe_id, list_folder
+from runside.sources.reading import Reading
+from runside.sources.shared.documents import optional_json, read_bytes, read_text
+from runside.sources.shared.values import dig, text, unix_time
+from runside.system.host import Host
+from runside.system.probe import Probe
+
+_ENCRYPTED = (
+    "This conversation is encrypted. Only what was typed in the terminal is known, "
+    "which can lack the first prompt and include rewound ones."
+)
+
+
+class Antigravity(Source):
+    name = "antigravity"
+    programs = ("agy",)
+
+    def __init__(self) -> None:
+        self._listing = listing.Listing()
+
+    def roots(self, host: Host) -> list[Path]:
+        return [host.home / resuming.STORE]
+
+    def watched(self, store: Store) -> list[str]:
+        return [os.path.join(store.path, folder) for folder in ("conversations", "annotations")]
+
+    def discover(self, store: Store, surroundings: Surroundings) -> Iterator[Unit | Problem]:
+        return self._listing.units(store)
+
+    def peek(self, unit: Unit, reading: Reading) -> None:
+        run = _run(unit, reading)
+        if unit.path.endswith(".db"):
+            Conversation(run, reading).describe()
+        run.title = run.title or unit.hints.get("preview")
+        run.updated_at = run.updated_at or unit.modified
+
+    def read(self, unit: Unit, reading: Reading) -> None:
+        run = _run(unit, reading)
+        entries = _steps(run, reading) if unit.path.endswith(".db") else _typed(unit)
+        times = [entry.time for entry in entries if entry.time]
+        run.started_at = run.started_at or min(times, default=None)
+        # A fork's steps keep their old times.
+        known = filter(None, [run.updated_at, run.started_at, *times])
+        run.updated_at = max(known, default=unit.modified)
+        if not any(entry.kind == "prompt" for entry in entries):
+            run.title = run.title or unit.hints.get("preview")
+        _describe_helper(run)
+        for entry in entries:
+            reading.transcript(run.key).add(entry)
+
+    def needs(self, run: Run, probe: Probe) -> Needs:
+        return resuming.needs(run, probe)
+
+    def files(self, run: Run) -> list[str]:
+        family, paths = [run.id], [run.path]
+        for member in family:
+            path = os.path.join(os.path.dirname(run.path), f"{member}.db")
+            paths += [path, *listing.side_files(run.store, member, path)]
+            for entry in list_folder(_subagents(run.store, member), []):
+                child = entry.name.removesuffix(".json")
+                if child not in family:
+                    family.append(child)
+                    paths.append(entry.path)
+        return [path for path in dict.fromkeys(paths) if os.path.isfile(path)]
+
+    def export(self, run: Run) -> NativeExport:
+        path = mirror.best_path(run.store, run.id)
+        if path is None:
+            message = "agy kept no text copy of this conversation: export it in another format."
+            raise RefusedError("unsupported", message)
+        try:
+            return NativeExport(read_text(path), f"antigravity-{run.id}.jsonl")
+        except (OSError, ValueError) as error:
+            raise RefusedError("corrupt", f"{path} cannot be exported: {error}.") from None
+
+
+def _run(unit: Unit, reading: Reading) -> Run:
+    """Add the run as the store's other files describe it. Its database has the last word."""
+    store, hints, parent = unit.store, unit.hints, unit.hints.get("parent")
+    run = Run(
+        store=store,
+        key=store.key(unit.name),
+        id=unit.name,
+        path=unit.path,
+        title=_annotated_title(unit) or hints.get("title"),
+        cwd=hints["folder"],
+        agent="antigravity",
+        updated_at=hints.get("updated"),
+        details={"Agent type": hints.get("agent", "")},
+    )
+    if parent and parent != run.id:
+        run.kind, run.parent = "helper", store.key(parent)
+        run.facts = {"parent": parent, "root": parent}
+    reading.runs.append(run)
+    return run
+
+
+def _annotated_title(unit: Unit) -> str:
+    try:
+        return text_field(read_bytes(listing.annotation(unit.store, unit.name)), "title").strip()
+    except (OSError, ValueError):
+        return ""
+
+
+def _steps(run: Run, reading: Reading) -> list[Entry]:
+    conversation = Conversation(run, reading)
+    steps = conversation.steps()
+    run.status = transcript.status(steps)
+    if counted := [step.tokens for step in steps if step.tokens]:
+        run.tokens = sum(counted, Tokens())
+    return transcript.entries(run, steps, conversation.rewinds)
+
+
+def _typed(unit: Unit) -> list[Entry]:
+    """Return what the prompt history has of an encrypted conversation."""
+    entries: list[Entry] = []
+    opening, preview = None, unit.hints.get("preview")
+    for line in listing.history(unit.store, Reading()):  # Discovery names its problems.
+        said, owner = text(line.get("display")), line.get("conversationId")
+        kind: EntryKind = "notice" if line.get("type") == "slash_command" else "prompt"
+        entry = Entry(kind, said, unix_time(line.get("timestamp"), 1000))
+        if said and owner == unit.name:
+            entries.append(entry)
+        elif not (owner or entries) and preview and said.startswith(preview):
+            # A first prompt names no conversation, but the index quotes it.
+            opening = entry if line.get("workspace") == unit.hints["folder"] else opening
+    if opening and not (entries and entries[0].text == opening.text):
+        entries.insert(0, opening)
+    return [Entry("notice", _ENCRYPTED), *entries]
+
+
+def _describe_helper(run: Run) -> None:
+    if is_safe_id(parent := run.facts.get("parent", "")):
+        record = optional_json(os.path.join(_subagents(run.store, parent), f"{run.id}.json"))
+        for label, key in (("Role", "role"), ("Agent type", "typeName")):
+            described = text(dig(record, "subagentDescriptor", key))
+            run.details[label] = described or run.details.get(label, "")
+
+
+def _subagents(store: Store, conversation: str) -> str:
+    return os.path.join(mirror.system_folder(store, conversation), "subagents")

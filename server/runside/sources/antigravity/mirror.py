@@ -1,0 +1,109 @@
+"""The JSON Lines copy of a conversation, for what its database does not give."""
+
+import os
+import re
+from contextlib import suppress
+from typing import Any
+
+from runside.model.run import Store, Tokens
+from runside.sources.antigravity.steps import Call, State, Step, StepKind
+from runside.sources.reading import Reading
+from runside.sources.shared.documents import parse
+from runside.sources.shared.values import Json, count, iso_time, table, tables, text
+
+_KINDS: dict[str, StepKind] = {
+    "USER_INPUT": "prompt",
+    "PLANNER_RESPONSE": "reply",
+    "GENERIC": "result",
+    "SYSTEM_MESSAGE": "message",
+    "CHECKPOINT": "checkpoint",
+    "ERROR_MESSAGE": "error",
+    "EPHEMERAL_MESSAGE": "context",
+    "CONVERSATION_HISTORY": "context",
+}
+_STATES: dict[str, State] = {
+    "DONE": "done",
+    "CLEARED": "done",
+    "ERROR": "error",
+    "INVALID": "error",
+    "CANCELED": "cancelled",
+    "CANCELLED": "cancelled",
+}
+_TAGS: dict[StepKind | None, str] = {"prompt": "USER_REQUEST", "message": "SYSTEM_MESSAGE"}
+_HEADER = re.compile(r"\A(?:(?:Created At|Completed At): .*\n?|\{\{ CHECKPOINT \d+ \}\}\n?)+")
+_MODEL_CHOICE = re.compile(r"`Model Selection` from .{1,100}? to (.{1,100}?)\.(?:\s|$)")
+
+
+def system_folder(store: Store, conversation: str) -> str:
+    return os.path.join(store.path, "brain", conversation, ".system_generated")
+
+
+def paths(store: Store, conversation: str) -> list[str]:
+    """Return the complete mirror, and the one whose long values are cut."""
+    logs = os.path.join(system_folder(store, conversation), "logs")
+    return [os.path.join(logs, file) for file in ("transcript_full.jsonl", "transcript.jsonl")]
+
+
+def best_path(store: Store, conversation: str) -> str | None:
+    for path in paths(store, conversation):
+        with suppress(OSError):
+            if os.path.getsize(path):
+                return path
+    return None
+
+
+class Mirror:
+    def __init__(self, store: Store, conversation: str, reading: Reading) -> None:
+        self.steps: dict[int, Step] = {}
+        self.model: str | None = None
+        path = best_path(store, conversation)
+        encoded = path != paths(store, conversation)[0]
+        for record, _ in reading.records(path) if path else ():
+            if type(record.get("step_index")) is int:
+                self._take(record, _step(record, encoded))
+
+    def _take(self, record: Json, step: Step) -> None:
+        # A rewind leaves no mark but an index that jumps back.
+        while self.steps and next(reversed(self.steps)) >= step.index:
+            self.steps.popitem()
+        self.steps[step.index] = step
+        if step.kind == "prompt":
+            settings = text(record.get("content")).partition("<USER_SETTINGS_CHANGE>")[2]
+            if chosen := _MODEL_CHOICE.search(settings):
+                self.model = chosen[1]
+
+
+def _step(record: Json, encoded: bool) -> Step:
+    # Before 1.2 each tool's result had a type of its own.
+    other: StepKind | None = "result" if record.get("source") == "MODEL" else None
+    kind = _KINDS.get(text(record.get("type")), other)
+    content = _HEADER.sub("", text(record.get("content")))
+    if (tag := _TAGS.get(kind)) and f"<{tag}>" in content:
+        inside = content.partition(f"<{tag}>")[2]
+        content = inside.rpartition(f"</{tag}>")[0] or inside
+    tokens = [count(record.get(f"{kind}_tokens")) for kind in ("input", "output", "cache_read")]
+    return Step(
+        index=record["step_index"],
+        kind=kind,
+        state=_STATES.get(text(record.get("status")) or "DONE", "unfinished"),
+        time=iso_time(record.get("created_at")),
+        text=content,
+        thinking=text(record.get("thinking")),
+        calls=tuple(_call(call, encoded) for call in tables(record.get("tool_calls"))),
+        error=text(record.get("error")),
+        tokens=Tokens(*tokens) if any(tokens) else None,
+    )
+
+
+def _call(call: Json, encoded: bool) -> Call:
+    arguments = table(call.get("args"))
+    if encoded:
+        arguments = {name: _decoded(value) for name, value in arguments.items()}
+    return Call(text(call.get("name")), arguments)
+
+
+def _decoded(value: Any) -> Any:
+    try:
+        return parse(value) if type(value) is str else value
+    except ValueError:
+        return value  # It was cut.

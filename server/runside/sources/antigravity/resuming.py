@@ -1,0 +1,56 @@
+"""What resuming an Antigravity conversation takes."""
+
+import os
+from pathlib import Path
+
+from runside.model.run import Run
+from runside.model.verdict import Caution, Launch, Needs, Refusal
+from runside.sources.base import is_safe_id
+from runside.system.probe import Probe
+
+STORE = Path(".gemini/antigravity-cli")
+
+_ENCRYPTED = Caution(
+    "version-dependent",
+    "This conversation is in the encrypted format of the first releases. "
+    "A recent agy may not load it, and would then start a new one.",
+)
+
+
+def needs(run: Run, probe: Probe) -> Needs:
+    found = Needs()
+    # A subagent has no lock of its own.
+    holder = run.facts.get("root", run.id)
+    lock = os.path.join(run.store.path, "presence", f"{holder}.lock")
+    held = is_safe_id(holder) and probe.locked(lock)
+    found.live_is_guess = held is None
+    if held:
+        found.live = "an agy process"
+    elif held is None and probe.recent(run.updated_at):
+        found.live = "a process that wrote it moments ago"
+    if found.live and run.status == "interrupted":
+        found.status = "running"
+
+    # Given an ID that it lacks, agy starts a new conversation and still exits with 0.
+    if not os.path.isfile(run.path):
+        found.missing = run.path
+    if run.path.endswith(".pb"):
+        found.cautions.append(_ENCRYPTED)
+    flags = probe.once(_store_flags, probe.host.home, run.store.path)
+    if run.facts.get("corrupt") or not is_safe_id(run.id):
+        message = f"agy cannot load {run.path}: restore it from a backup, or export what is left."
+        found.refusal = Refusal("corrupt", message)
+    elif flags is None:
+        message = f"agy reads {run.store.path} only if that folder is named `{STORE.name}`."
+        found.refusal = Refusal("cli-cannot-resume", message)
+    else:
+        found.launch = Launch("agy", (*flags, f"--conversation={run.id}"))
+    return found
+
+
+def _store_flags(home: Path, store: str) -> tuple[str, ...] | None:
+    """Return the arguments that lead agy to a store, or None if none can."""
+    folder = Path(store)
+    if folder == home / STORE:
+        return ()
+    return (f"--gemini_dir={folder.parent}",) if folder.name == STORE.name else None

@@ -1,0 +1,147 @@
+"""Which of a session's envelopes is the session, and the run that it describes."""
+
+import os
+from dataclasses import dataclass
+
+from runside.model.entry import Entry
+from runside.model.run import Run, Tokens
+from runside.sources.base import Unit
+from runside.sources.icode import layout, privacy
+from runside.sources.reading import Reading
+from runside.sources.shared.documents import read_json
+from runside.sources.shared.values import Json, count, dig, iso_time, name, table, text
+from runside.system.paths import identity, within
+
+_SCHEMA = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Envelope:
+    path: str
+    stored: Json
+
+    @property
+    def meta(self) -> Json:
+        return table(self.stored.get("meta"))
+
+    @property
+    def state(self) -> Json:
+        return table(self.stored.get("state"))
+
+    @property
+    def updated_at(self) -> float | None:
+        return iso_time(self.meta.get("updated_at"))
+
+    @property
+    def is_sidecar(self) -> bool:
+        return os.path.basename(self.path) == layout.SIDECAR
+
+
+def load(path: str, reading: Reading) -> Envelope | None:
+    """Return a file that holds a JSON object. Any other is a problem, unless it is absent."""
+    try:
+        stored = read_json(path)
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError) as error:
+        reading.complain(path, error)
+        return None
+    if type(stored) is not dict:
+        reading.complain(path, "It is not a JSON object.")
+        return None
+    schema = dig(stored, "meta", "schema_version")
+    if count(schema) > _SCHEMA:
+        newer = f"Its schema version, {schema}, is newer than runside knows."
+        reading.complain(path, f"{newer} Parts of it may be missing.")
+    return Envelope(path, stored)
+
+
+def choose(path: str, reading: Reading) -> Envelope | None:
+    """Return the envelope that iCode would list for this primary or flat file, if any."""
+    winner = load(path, reading)
+    if os.path.basename(path) == layout.PRIMARY:
+        winner = _winner(os.path.dirname(path), winner, reading)
+    if winner is None:
+        return None
+    meta = winner.meta
+    if not (
+        name(meta.get("session_id")) and iso_time(meta.get("created_at")) and winner.updated_at
+    ):
+        reading.complain(winner.path, "It lacks a session ID or its times, so it is not listed.")
+    elif meta.get("kind") not in (None, "chat", "workflow"):
+        reading.complain(
+            winner.path, f"Its kind, {meta['kind']!r:.40}, is not one that runside knows."
+        )
+    else:
+        return winner
+    return None
+
+
+def provenance(envelope: Envelope, unit: Unit) -> list[Entry]:
+    """Return the notice that a session is not read from its primary, if that is so."""
+    if envelope.path == unit.path or (envelope.is_sidecar and unit.hints.get("open")):
+        return []
+    file = os.path.basename(envelope.path)
+    if envelope.is_sidecar:
+        said = f"iCode stopped during the last turn. This is its recovery sidecar, {file}."
+    else:
+        said = f"{layout.PRIMARY} is missing or damaged. This is read from {file} instead."
+    return [Entry("notice", said, envelope.updated_at)]
+
+
+def to_run(unit: Unit, envelope: Envelope) -> Run:
+    meta, cwd = envelope.meta, name(envelope.meta.get("primary_cwd"))
+    root, baseline = _baseline(envelope.state, cwd)
+    return Run(
+        store=unit.store,
+        key=unit.store.key(unit.name),
+        id=meta["session_id"],
+        path=envelope.path,
+        title=text(meta.get("custom_title")).strip() or name(meta.get("generated_title")),
+        cwd=cwd,
+        worktree=root if baseline.get("mode") == "git" else None,
+        branch=name(baseline.get("branch")),
+        commit=name(baseline.get("head")),
+        agent="icode",
+        model=name(meta.get("model_id")),
+        started_at=iso_time(meta.get("created_at")),
+        updated_at=envelope.updated_at,
+        tokens=tokens(envelope.state),
+        details={"Version": text(meta.get("app_version"))} | model_details(meta),
+        facts={"folder": unit.name},
+    )
+
+
+def model_details(meta: Json) -> dict[str, str]:
+    return {
+        "Model provider": text(meta.get("model_provider")),
+        "Model profile": text(meta.get("model_profile_id")),
+        "Model API": text(meta.get("model_api_style")),
+        "Model endpoint": privacy.origin(meta.get("model_base_url")),
+    }
+
+
+def tokens(state: Json) -> Tokens | None:
+    sent, cached, output = (
+        count(state.get(f"total_session_{kind}_tokens"))
+        for kind in ("input", "cache_hit", "output")
+    )
+    return Tokens(max(0, sent - cached), output, cached) if sent or cached or output else None
+
+
+def _winner(folder: str, primary: Envelope | None, reading: Reading) -> Envelope | None:
+    sidecar = load(os.path.join(folder, layout.SIDECAR), reading)
+    if sidecar and (primary is None or (sidecar.updated_at or 0) > (primary.updated_at or 0)):
+        return sidecar
+    if primary:
+        return primary
+    spares = (os.path.join(folder, layout.BACKUP), *layout.snapshots(folder), f"{folder}.json")
+    return next(filter(None, (load(path, reading) for path in spares)), None)
+
+
+def _baseline(state: Json, cwd: str | None) -> tuple[str | None, Json]:
+    """Return the innermost recorded root that holds the session's folder, with what git said."""
+    roots = table(dig(state, "chrys_workspace_baseline", "roots"))
+    around = [root for root in roots if cwd and root and within(identity(cwd), identity(root))]
+    root = max(around, key=len, default=None)
+    return root, table(roots[root]) if root else {}

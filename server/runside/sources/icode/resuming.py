@@ -1,0 +1,69 @@
+"""Who has an iCode session open, and what resuming it takes."""
+
+import os
+
+from runside.model.run import Run, Store
+from runside.model.verdict import Launch, Needs, Refusal
+from runside.sources.base import is_safe_id
+from runside.sources.icode import layout
+from runside.sources.shared.documents import optional_json
+from runside.sources.shared.values import count, dig, iso_time
+from runside.system.probe import Probe
+
+_CLOCK_SLACK = 2  # Seconds by which a process's start time can be off.
+
+_WORKFLOW = Refusal(
+    "cli-cannot-resume",
+    "iCode cannot resume a workflow: `icode workflow run` only starts it afresh.",
+)
+_NODE = Refusal("cli-cannot-resume", "iCode cannot resume a workflow's node by itself.")
+_HELD = Refusal("run-held", "Its iCode workflow is still running: wait until that has ended.")
+
+
+def needs(run: Run, probe: Probe) -> Needs:
+    live, is_guess = probe.once(holder, run.store, run.facts["folder"], probe)
+    found = Needs(status="running" if live and run.facts.get("unfinished") else None)
+    if run.kind == "session" and live and run.facts["workflow_unfinished"]:
+        found.held, found.live_is_guess = _HELD, is_guess
+    elif run.kind == "session":
+        found.impossible = _NODE
+    elif "executions" in run.facts:
+        found.impossible = _WORKFLOW
+    elif run.kind == "run":
+        found.live, found.live_is_guess = live, is_guess
+        _chat_needs(run, probe, found)
+    return found
+
+
+def holder(store: Store, short: str, probe: Probe) -> tuple[str | None, bool]:
+    """Name what has a session open, busy or idle, and say whether that is a guess."""
+    lock = os.path.join(layout.sessions_folder(store), ".locks", f"{short}.active")
+    held = probe.locked(f"{lock}.lock")
+    if held is False:
+        return None, False
+    owner = optional_json(f"{lock}.json")
+    process, opened = probe.process(count(dig(owner, "pid"))), iso_time(dig(owner, "started_at"))
+    # A kill leaves the record behind, and its pid may have gone to another process since.
+    if process and opened and process.started_at <= opened + _CLOCK_SLACK:
+        return f"process {process.pid}", held is None
+    return "an iCode process" if held else None, held is None
+
+
+def _chat_needs(run: Run, probe: Probe, found: Needs) -> None:
+    folder = os.path.join(layout.sessions_folder(run.store), run.facts["folder"])
+    if found.live and os.path.exists(os.path.join(folder, layout.SIDECAR)):
+        found.status = "running"
+    # A sidecar or a flat file gives way to a primary when a turn ends.
+    if not os.path.isfile(run.path) and not os.path.isfile(os.path.join(folder, layout.PRIMARY)):
+        found.missing = run.path
+    if not is_safe_id(run.id):
+        found.refusal = Refusal("corrupt", "Its ID is not one that iCode gives to a session.")
+        return
+    env = probe.once(_environment, probe, run.store.path)
+    found.launch = Launch("icode", ("-s", run.id), env)
+    found.elsewhere = Launch("icode", ("-s", run.id, "-C", "{folder}"), env)
+
+
+def _environment(probe: Probe, root: str) -> dict[str, str]:
+    usual = str(layout.root(probe.host)) == root and not probe.host.env.get(layout.ROOT_VARIABLE)
+    return {} if usual else {layout.ROOT_VARIABLE: root}
