@@ -124,6 +124,13 @@ def test_a_helpers_events_stay_out_of_its_parent(home, old, helper_id):
     assert (found.runs["one"].tokens.output, helper.tokens.output) == (20, 40)
 
 
+def test_an_event_needs_no_data(home, session):
+    home.append_lines(session.prompt("Go").path, [{"type": "abort", "id": "e1"}])
+    found = read_all("copilot", home)
+    assert (found.runs["one"].status, found.problems) == ("cancelled", [])
+    assert found.entries["one"][-1].identity == "e1"
+
+
 def test_old_totals_are_cumulative(home):
     session = Session(home, "/src/shop", id="one", old=True)
     for calls in (1, 2):

@@ -98,6 +98,7 @@ def test_going_back_to_a_branch_that_was_left(home, session):
     run = found.runs["one"]
     assert (run.status, run.last_message, run.tokens.output) == ("interrupted", "Zoë", 60)
     assert found.tools("one")[0].output == "ok"
+    assert found.entries["one"][3].identity == session.lines[3]["id"]
 
 
 def test_an_abandoned_result_takes_its_edit_along(home, session):
@@ -150,8 +151,8 @@ def test_a_fork_does_not_count_the_calls_that_it_copied(home):
 
 
 def test_the_first_version_is_read_in_order(home):
-    Session(home, "/src/shop", id="old", version=None).home.append_lines(
-        next(home.path.rglob("*_old.jsonl")),
+    home.append_lines(
+        Session(home, "/src/shop", id="old", version=None).path,
         [{"type": "message", "message": {"role": "user", "content": text}} for text in "ab"],
     )
     assert read_all("pi", home).said("old") == [("prompt", "a"), ("prompt", "b")]

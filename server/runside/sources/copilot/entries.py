@@ -19,23 +19,20 @@ def entries(event: Json) -> list[Entry]:
     kind, data = text(event.get("type")), table(event.get("data"))
     found = _READERS[kind](data, _is_helpers(event)) if kind in _READERS else []
     found += [_call(event, call) for call in calls(event)]
-    for entry in found:
-        entry.time = iso_time(event.get("timestamp"))
-    return found
+    return [_of_event(entry, event) for entry in found]
 
 
 def calls(event: Json) -> list[Json]:
     kind, data = event.get("type"), table(event.get("data"))
     if kind == "assistant.message":
         return tables(data.get("toolRequests"))
-    return [data] if kind in ("tool.execution_start", "tool.user_requested") else []
+    return [data] if data and kind in ("tool.execution_start", "tool.user_requested") else []
 
 
 def call_entry(asked: Json, number: int, answered: Json | None, cwd: str | None) -> Entry:
     """Return one of an event's calls, together with its result once that has come."""
     call = calls(asked)[number]
-    entry = _call(asked, call)
-    entry.time = iso_time(asked.get("timestamp"))
+    entry = _of_event(_call(asked, call), asked)
     if answered is None:
         return entry
     result = table(answered.get("data"))
@@ -43,6 +40,11 @@ def call_entry(asked: Json, number: int, answered: Json | None, cwd: str | None)
         entry.text = f"{entry.text}\n\n{_output(result)}".rstrip()
     else:
         _complete(entry.tool, decode_arguments(call.get("arguments")), result, cwd)
+    return entry
+
+
+def _of_event(entry: Entry, event: Json) -> Entry:
+    entry.time, entry.identity = iso_time(event.get("timestamp")), name(event.get("id"))
     return entry
 
 

@@ -170,7 +170,7 @@ class Session(Fold):
             self.waiting[text(call.get("toolCallId"))] = _Call(
                 agent.key, index, record, span, number
             )
-        self._adopt(agent, text(record["data"].get("parentToolCallId")), reading)
+        self._adopt(agent, text(dig(record, "data", "parentToolCallId")), reading)
 
     def _put(
         self, call: _Call, reading: Reading, result: Json | None = None, *result_span: Span

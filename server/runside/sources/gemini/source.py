@@ -17,9 +17,9 @@ from runside.sources.gemini.fold import Session
 from runside.sources.gemini.projects import MARKER, folders_in_use, is_hashed, projects
 from runside.sources.gemini.retention import Cleanup, retention
 from runside.sources.log import LogSource, Place
-from runside.sources.pi.liveness import guessed_needs
 from runside.sources.reading import Reading
 from runside.sources.shared.documents import read_json
+from runside.sources.shared.liveness import guessed_needs
 from runside.sources.shared.values import Json, iso_time, table
 from runside.system.host import Host
 from runside.system.probe import Probe

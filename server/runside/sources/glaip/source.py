@@ -12,13 +12,13 @@ from runside.model.repository import Surroundings
 from runside.model.run import Problem, Run, Spelling, Store
 from runside.model.verdict import Needs, Refusal
 from runside.sources.base import (
-    ID_CUE,
     NativeExport,
     Source,
     Unit,
     file_unit,
     is_safe_id,
     list_folder,
+    plain_spelling,
 )
 from runside.sources.glaip import cache
 from runside.sources.glaip.export import pretty_export
@@ -35,7 +35,6 @@ _NO_RESUME = Refusal(
     "cli-cannot-resume",
     "glaip cannot resume a run; `aip agents run` with --chat-history starts a new one from it.",
 )
-_DISTINCT_LENGTH = 10
 
 
 class Glaip(Source):
@@ -83,11 +82,8 @@ class Glaip(Source):
         """A terminal shows the server's ID, and a file can be named after a variant of its own."""
         stem = Path(run.path).stem if run.facts["found"] else ""
         others = (run.facts["server_id"], "" if run.id in stem else stem)
-        return super().spellings(run) + [
-            Spelling(other, ID_CUE if len(other) < _DISTINCT_LENGTH else None)
-            for other in others
-            if is_safe_id(other) and other[-1].isalnum()
-        ]
+        usable = (other for other in others if is_safe_id(other) and other[-1].isalnum())
+        return [*super().spellings(run), *map(plain_spelling, usable)]
 
     def files(self, run: Run) -> list[str]:
         in_folder = os.path.dirname(run.path) == run.store.path

@@ -21,9 +21,7 @@ def entries(record: Json) -> list[Entry]:
         subject = table(record.get("message"))
         kind = text(subject.get("role"))
     found = _READERS[kind](subject) if kind in _READERS else []
-    for entry in found:
-        entry.time = iso_time(record.get("timestamp"))
-    return found
+    return [_of_line(entry, record) for entry in found]
 
 
 def calls(record: Json) -> list[Json]:
@@ -39,7 +37,12 @@ def joined(asked: Json, number: int, answered: Json, cwd: str | None) -> Entry:
     tool.duration_ms = count(result["durationMs"]) if "durationMs" in result else None
     if tool.category == "edit" and not tool.failed:
         tool.edits = _edits(table(call.get("arguments")), table(result.get("details")), cwd)
-    return Entry("tool", time=iso_time(asked.get("timestamp")), tool=tool)
+    return _of_line(Entry("tool", tool=tool), asked)
+
+
+def _of_line(entry: Entry, record: Json) -> Entry:
+    entry.time, entry.identity = iso_time(record.get("timestamp")), name(record.get("id"))
+    return entry
 
 
 def _calls(message: Json) -> list[Json]:

@@ -17,8 +17,8 @@ from runside.sources.base import Unit, file_unit, list_folder
 from runside.sources.log import LogSource
 from runside.sources.pi.entries import entries, joined
 from runside.sources.pi.fold import Session
-from runside.sources.pi.liveness import guessed_needs
 from runside.sources.shared.launching import store_variable
+from runside.sources.shared.liveness import guessed_needs
 from runside.sources.shared.side_files import side_table
 from runside.sources.shared.values import Json, text
 from runside.system.host import Host
