@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 
 MASK = "[secret]"
 
@@ -102,11 +103,11 @@ def mask_json(text: str) -> str:
         if len(piece) >= len('"secret"'):
             is_value = at >= 2 and pieces[at - 1].strip() == ":"
             secret = is_value and bool(_SECRET_FIELD.search(pieces[at - 2][-20:]))
-            pieces[at] = _mask_json_piece(piece, secret)
+            pieces[at] = (_mask_short_piece if len(piece) < 200 else _mask_piece)(piece, secret)
     return "".join(pieces)
 
 
-def _mask_json_piece(piece: str, secret: bool) -> str:
+def _mask_piece(piece: str, secret: bool) -> str:
     if not piece.startswith('"'):
         return mask(piece)
     try:
@@ -116,3 +117,7 @@ def _mask_json_piece(piece: str, secret: bool) -> str:
     masked = MASK if secret and " " not in value and not _PLACEHOLDER.match(value) else mask(value)
     # In ASCII, so that half an emoji is written as the escape that it was.
     return piece if masked == value else json.dumps(masked)
+
+
+# Most short strings are names and IDs that every record repeats.
+_mask_short_piece = lru_cache(maxsize=1024)(_mask_piece)

@@ -1,6 +1,9 @@
 import json
+import os
 import signal
 import subprocess
+
+import pytest
 
 from tests.support import claude
 from tests.support.home import RUNSIDE
@@ -35,6 +38,15 @@ def test_show_pages_through_a_long_run_and_a_closed_pipe_is_quiet(home, shop):
         assert show.stdout.readline() == b"Ask 0\n"
         show.stdout.close()
         assert (show.wait(60), show.stderr.read()) == (141, b"")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="this system has no /dev/full")
+def test_a_full_disk_is_one_line(home, shop):
+    claude.Session(home, shop).prompt("Hi")
+    with open("/dev/full", "w") as full:
+        streams = {"capture_output": False, "stdout": full, "stderr": subprocess.PIPE}
+        done = home.runside("export", cwd=shop, **streams)
+    assert (done.returncode, done.stderr) == (7, "runside: [Errno 28] No space left on device\n")
 
 
 def test_no_command_passes_on_a_transcripts_controls(home, shop):

@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from tests.support import claude, codex
+from tests.support.home import RUNSIDE
 
 AGENT = '#!/bin/sh\necho "agent in $(pwd) with $*"\nexit 42\n'
 
@@ -43,6 +44,14 @@ def test_the_printed_command_works_in_a_shell(home, shop, lost):
     line = home.runside("resume", lost.id, "--print", cwd=shop).stdout
     said = subprocess.run(["/bin/sh", "-c", line], env=home.env, capture_output=True, text=True)
     assert said.stdout.startswith(f"agent in {lost.cwd} with resume ")
+
+
+def test_resume_works_from_the_folder_that_was_removed(home, shop, lost):
+    script = 'cd "$1" && "$2" >&2 && git worktree remove . && exec "$2" resume --yes'
+    home.git(shop, "worktree", "add", lost.cwd, "feature")
+    argv = ["/bin/sh", "-c", script, "sh", lost.cwd, RUNSIDE]
+    done = subprocess.run(argv, env=home.env, capture_output=True, text=True, timeout=60)
+    assert done.stdout.startswith(f"agent in {lost.cwd} "), done.stderr
 
 
 def test_restore_launches_nothing(home, shop, lost):

@@ -10,6 +10,7 @@ import click
 from runside import __version__
 from runside.cli import exporting, finding, keeping, listing, reading, resuming, setup
 from runside.cli.exits import Exit
+from runside.cli.output import note
 
 _OWN_OPTIONS = ("-h", "--help", "--version")
 
@@ -32,10 +33,13 @@ class _Program(click.Group):
             return super().invoke(ctx)
         except (KeyboardInterrupt, click.Abort):
             ctx.exit(Exit.INTERRUPTED)
-        except BrokenPipeError:
-            # Python flushes once more as it exits, and would complain of the same pipe.
+        except OSError as error:
+            # Python flushes once more as it exits, and would fail in the same way.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(Exit.PIPE_CLOSED)
+            if isinstance(error, BrokenPipeError):
+                ctx.exit(Exit.PIPE_CLOSED)
+            note(f"runside: {error}", "red")
+            ctx.exit(Exit.FAILED)
 
 
 @click.group(

@@ -8,7 +8,7 @@ import click
 
 from runside.cli.options import run_argument
 from runside.cli.output import note, print_utf8, progress_bar
-from runside.cli.session import session
+from runside.cli.session import absolute, session
 from runside.model.results import ExportFormat
 from runside.render.words import printable
 
@@ -38,15 +38,14 @@ def export(
     run: str, format: ExportFormat | None, output: str | None, overwrite: bool, no_redact: bool
 ) -> None:
     """Write a whole run as one document, with secrets masked. The default RUN is the latest."""
-    destination = None if output in (None, "-") else os.path.abspath(output or "")
-    extension = os.path.splitext(destination or "")[1].lower()
+    extension = os.path.splitext(output or "")[1].lower()
     with session() as service:
         with progress_bar(service):
             result = service.export_run(
                 run,
                 format=format or _BY_EXTENSION.get(extension, "markdown"),
                 redact=not no_redact,
-                destination=destination,
+                destination=absolute(output) if output and output != "-" else None,
                 overwrite=overwrite,
             )
         if result.text is None:

@@ -11,7 +11,7 @@ import click
 from runside.cli.exits import Exit
 from runside.cli.options import filter_options, json_option, limit_option
 from runside.cli.output import Piece, note, print_json, say
-from runside.cli.session import finish_indexing, session
+from runside.cli.session import absolute, finish_indexing, session
 from runside.cli.transcript import print_diff
 from runside.masking import mask
 from runside.model.results import FileHit, Filter, RunView, SearchHit
@@ -95,7 +95,7 @@ def why(place: str, full: bool, as_json: bool) -> None:
     path, line = _file_and_line(place)
     with session(as_json) as service:
         finish_indexing(service)
-        hits = service.runs_for_file(os.path.abspath(path), None if line is None else line - 1)
+        hits = service.runs_for_file(absolute(path), None if line is None else line - 1)
         if as_json:
             print_json(wire.file_hits(hits))
         elif not hits:

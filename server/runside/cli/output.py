@@ -57,14 +57,28 @@ def text(*pieces: Piece) -> "Text":
 
 def say(*pieces: Piece, lead: Piece = "", hang: Piece | None = None) -> None:
     """Print wrapped text after `lead`. Further lines start with `hang`, else line up with it."""
-    first = text(lead)
+    room = width()
+    if room is None and not _console().is_terminal:
+        _say_plainly(pieces, _words(lead), None if hang is None else _words(hang))
+        return
+    first, body = text(lead), text(*pieces)
     rest = text(" " * first.cell_len if hang is None else hang)
-    body, room = text(*pieces), width()
     if room is None:
         lines = body.split(allow_blank=True)
     else:
         lines = body.wrap(_console(), max(room - first.cell_len, 10))
     print_lines((rest if number else first) + line for number, line in enumerate(lines))
+
+
+def _say_plainly(pieces: Iterable[Piece], lead: str, hang: str | None) -> None:
+    """Print for a pipe, without Rich's layout, which takes a millisecond for each entry."""
+    margin = " " * len(lead) if hang is None else hang
+    lines = (lead + "".join(map(_words, pieces)).replace("\n", f"\n{margin}")).split("\n")
+    print("\n".join(line.rstrip() for line in lines), flush=True)
+
+
+def _words(piece: Piece) -> str:
+    return printable(piece if isinstance(piece, str) else piece[0])
 
 
 def print_lines(lines: Iterable["Text"]) -> None:
@@ -74,6 +88,11 @@ def print_lines(lines: Iterable["Text"]) -> None:
         joined.append_text(line).append("\n")
     # Written here, since Rich answers a closed pipe with an exit code of its own.
     print(_coloured(joined, _console()), end="", flush=True)
+
+
+def print_command(line: str) -> None:
+    """Print a line without wrapping it, so that it can be copied."""
+    print(printable(line), flush=True)
 
 
 def note(message: str, style: str = "dim", *, indent: int = 0) -> None:

@@ -8,13 +8,12 @@ import click
 
 from runside.cli.exits import BY_STATE, Exit
 from runside.cli.options import json_option, run_argument
-from runside.cli.output import STYLES, note, print_json, progress_bar, say
+from runside.cli.output import STYLES, note, print_command, print_json, progress_bar, say
 from runside.cli.questions import choose_fork, choose_offer, confirm, only_forks
 from runside.cli.session import session
 from runside.model.errors import RefusedError
 from runside.model.verdict import Caution, Prepared, Verdict
 from runside.render import summary, wire
-from runside.render.words import printable
 from runside.system.host import Host
 from runside.system.launch import become, shell_line
 
@@ -67,7 +66,7 @@ def _print_verdict(verdict: Verdict, name: str, host: Host) -> None:
     for message, command in ways:
         say()
         say(message)
-        print(f"  {printable(command)}")  # Not wrapped, so that it can be copied.
+        print_command(f"  {command}")
 
 
 @click.command()
@@ -98,7 +97,7 @@ def resume(
         if as_json:
             print_json(wire.prepared(prepared))
         elif only_print:
-            print(printable(shell_line(prepared.command, prepared.cwd, prepared.env, service.host)))
+            print_command(shell_line(prepared.command, prepared.cwd, prepared.env, service.host))
         else:
             _launch(service, prepared)
 
@@ -130,7 +129,7 @@ def restore(run: str, accept: str | None, as_json: bool) -> None:
         done = "Restored." if prepared.restored else "Nothing needed restoring."
         say((done, "bold green"), " To carry on:")
         line = shell_line(prepared.command, prepared.cwd, prepared.env, service.host)
-        print(f"  {printable(line)}")
+        print_command(f"  {line}")
 
 
 def _checked(service: "Service", run: str) -> tuple[str, Verdict]:

@@ -23,11 +23,16 @@ _CANDIDATES_SHOWN = 20
 def start_service(*, watch: bool = False) -> "Service":
     from runside.service import Service
 
+    return Service([absolute(os.curdir)], watch=watch)
+
+
+def absolute(path: str) -> str:
     try:
-        workspace = [os.getcwd()]
-    except OSError:  # The shell may be standing in a worktree that was removed.
-        workspace = [folder] if os.path.isabs(folder := os.environ.get("PWD", "")) else []
-    return Service(workspace, watch=watch)
+        return os.path.abspath(path)
+    except FileNotFoundError:  # The shell may be standing in a worktree that was removed.
+        if not os.path.isabs(folder := os.environ.get("PWD", "")):
+            raise RefusedError("io-failed", "The current folder is gone.") from None
+        return os.path.normpath(os.path.join(folder, path))
 
 
 @contextmanager
