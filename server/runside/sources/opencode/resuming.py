@@ -7,8 +7,9 @@ from pathlib import Path
 from runside.model.run import Run
 from runside.model.verdict import Caution, Launch, Needs, Refusal
 from runside.sources.base import is_safe_id
-from runside.sources.opencode.session import FILES, V2
+from runside.sources.opencode.session import FILES, V1, V2
 from runside.sources.shared.documents import optional_json
+from runside.sources.shared.pid_files import still_running
 from runside.sources.shared.values import count, dig
 from runside.system.host import Host
 from runside.system.probe import Probe, Process
@@ -60,7 +61,7 @@ def needs(run: Run, probe: Probe) -> Needs:
         found.refusal = Refusal("cli-cannot-resume", message)
     else:
         found.launch = Launch("opencode", ("--session", run.id), env)
-        if generation != FILES:
+        if generation == V1 and not run.facts["superseded"]:  # The UI of v2 has no such option.
             found.fork = Launch("opencode", ("--session", run.id, "--fork"), env)
 
     if generation == FILES:
@@ -125,9 +126,5 @@ def _server(probe: Probe, store: str) -> int | None:
     if Path(store) != data_folder(probe.host):
         return None
     path = probe.host.folder("XDG_STATE_HOME", ".local/state") / "opencode/service.json"
-    process = probe.process(count(dig(optional_json(str(path)), "pid")))
-    try:
-        reused = process is None or process.started_at > path.stat().st_mtime + _CLOCK_SLACK
-    except OSError:
-        return None
-    return process.pid if process and not reused else None
+    pid = count(dig(optional_json(str(path)), "pid"))
+    return pid if still_running(pid, str(path), probe) else None
