@@ -36,6 +36,22 @@ class Checkout(NamedTuple):
         return self.top if self.is_main else self.common_folder
 
 
+class Watch:
+    """Tells, without running git, whether a branch or a worktree has changed since it was made."""
+
+    def __init__(self, common_folder: str) -> None:
+        paths = _watched_paths(common_folder)
+        stamps = dict(zip(paths, stamp(paths), strict=True))
+        self._absent = [path for path in paths if not stamps[path]]
+        self._present = [path for path in paths if stamps[path]]
+        self._stamp = [stamps[path] for path in self._present]
+
+    def is_unchanged(self) -> bool:
+        # A stat that fails costs several times as much as `access`.
+        appeared = any(os.access(path, os.F_OK) for path in self._absent)
+        return not appeared and stamp(self._present) == self._stamp
+
+
 def checkout_at(folder: str) -> Checkout | None:
     """Return the checkout whose top is this folder. One whose repository went is none."""
     marker = f"{folder}{os.sep}.git"
@@ -53,13 +69,13 @@ def bare_at(folder: str) -> Checkout | None:
     return Checkout(folder, folder, folder) if all(map(os.path.exists, parts)) else None
 
 
-def watched_paths(common_folder: str) -> list[str]:
+def _watched_paths(common_folder: str) -> list[str]:
     """Return the paths of which one changes whenever a branch or a worktree does."""
-    names = ("HEAD", "config", "packed-refs", "reftable/tables.list", "worktrees")
-    paths = [f"{common_folder}/{name}" for name in names]
+    head = "reftable/tables.list" if os.path.isdir(f"{common_folder}/reftable") else "HEAD"
+    names = ("config", "packed-refs", "worktrees")
+    paths = [f"{common_folder}/{name}" for name in (head, *names)]
     # git replaces a ref by renaming, which touches its folder.
     paths += [folder for folder, _, _ in os.walk(f"{common_folder}/refs/heads")]
-    head = "reftable/tables.list" if os.path.isdir(f"{common_folder}/reftable") else "HEAD"
     with suppress(OSError):
         for name in os.listdir(f"{common_folder}/worktrees"):
             entry = f"{common_folder}/worktrees/{name}"
@@ -73,7 +89,7 @@ def stamp(paths: Iterable[str]) -> Stamp:
         try:
             found = os.stat(path)
             stamps.append((found.st_ino, found.st_size, found.st_ctime_ns))
-        except OSError:
+        except (OSError, ValueError):
             stamps.append(None)
     return stamps
 

@@ -25,8 +25,7 @@ class Snapshot:
         worktrees: tuple[Worktree, ...] = ()
         self._objects: dict[str, str | None] = {}
         # Before git is asked, so that a change in between shows as a change.
-        self._watched = layout.watched_paths(self.common_folder)
-        self._stamp = layout.stamp(self._watched)
+        self._watch = layout.Watch(self.common_folder)
         try:
             self.branches, worktrees = self._read_branches(), self._read_worktrees()
         except RefusedError as error:
@@ -37,7 +36,7 @@ class Snapshot:
         self.holders = {branch: worktree for branch, worktree in held if branch}
 
     def is_current(self) -> bool:
-        return layout.stamp(self._watched) == self._stamp
+        return self._watch.is_unchanged()
 
     def has_shape_of(self, other: "Snapshot") -> bool:
         """Say whether the two differ at most in where their branches point."""

@@ -29,7 +29,6 @@ class Keeper:
         self._failures: dict[str, Problem] = {}
         self._runs: dict[str, Run] = {}
         self._parents: dict[str, str] = {}
-        self._keeping_all = False
 
     def problems(self) -> list[Problem]:
         self.manifests.shelf()
@@ -38,9 +37,11 @@ class Keeper:
     def keep(self, run: Run, pin: Pin | None = None, *, only_if_kept: bool = False) -> Kept | None:
         """Make a run's copy or bring it up to date. Return None if it has no files to copy."""
         files = _files(run)
+        if not (files or self.manifests.path(run.key).exists()):
+            return None
         with self._exclusively(f"Keeping {run.id}"):
             before = self.manifests.load(run.key)
-            if before is None and (only_if_kept or not files):
+            if before is None and only_if_kept:
                 return None
             kept = replace(before, title=run.title or before.title) if before else _new(run)
             try:
@@ -67,18 +68,12 @@ class Keeper:
                 self._parents[run.key] = run.parent
             elif run.store.origin is None:
                 self._runs[run.key] = run
-        keys = {self._top(run.key) for run in runs} | set(self._failures)
-        if keep_all and not self._keeping_all:
-            keys |= set(self._runs)
-        self._keeping_all = keep_all
-        wanted = [
-            self._runs[key] for key in keys if key in self._runs and (keep_all or key in shelf)
-        ]
-        return [
-            run
-            for run in wanted
-            if run.key in self._failures or _is_behind(run, shelf.get(run.key))
-        ]
+        keys = set(self._failures)
+        for run in (run for run in runs if run.store.origin is None):
+            key = self._top(run.key)
+            if _is_behind(shelf[key], run.path) if key in shelf else keep_all:
+                keys.add(key)
+        return [self._runs[key] for key in keys if key in self._runs]
 
     def tend(self, run: Run, pin: Pin | None, *, keep_all: bool) -> None:
         self._failures.pop(run.key, None)
@@ -151,20 +146,22 @@ def _new(run: Run) -> Kept:
 
 def _files(run: Run) -> list[str]:
     """Return a run's files, named from its store. There are none once its own is gone."""
-    if run.store.origin or not os.path.lexists(run.path):
+    try:
+        there = run.store.origin is None and os.path.getsize(run.path) > 0
+        files = source(run.source).files(run) if there else []
+    except OSError:
         return []
-    named = (relative(path, run.store.path) for path in source(run.source).files(run))
+    named = (relative(path, run.store.path) for path in files)
     return [path for path in dict.fromkeys(named) if not path.startswith("../")]
 
 
-def _is_behind(run: Run, kept: Kept | None) -> bool:
-    held = {copy.path: copy for copy in kept.files} if kept else {}
-    return any(not _is_current(held.get(path), run.store.path) for path in _files(run))
+def _is_behind(kept: Kept, changed: str) -> bool:
+    """Judge by stat alone, since listing a run's files can mean walking its store."""
+    held = relative(changed, kept.store) in (copy.path for copy in kept.files)
+    return not (held and all(_is_current(copy, kept.store) for copy in kept.files))
 
 
-def _is_current(copy: Copy | None, store: str) -> bool:
-    if copy is None:
-        return False
+def _is_current(copy: Copy, store: str) -> bool:
     try:
         found = os.stat(os.path.join(store, copy.path))
     except OSError:
@@ -174,10 +171,7 @@ def _is_current(copy: Copy | None, store: str) -> bool:
 
 def _copy_files(kept: Kept, paths: list[str], folder: Path) -> None:
     """Bring `kept.files` up to date. A file that has gone from the store stays in the copy."""
-    held = {copy.path: copy for copy in kept.files}
-    if paths and kept.files and paths[0] not in held:
-        # Archived, compressed or converted: the new file takes over from the old.
-        held[paths[0]] = replace(held.pop(kept.files[0].path), path=paths[0])
+    held = _after_moves(kept.files, paths)
     for path in paths:
         before = held.get(path)
         if not (before and _is_current(before, kept.store) and copies.is_whole(before, folder)):
@@ -185,6 +179,19 @@ def _copy_files(kept: Kept, paths: list[str], folder: Path) -> None:
                 held[path] = _copy_file(kept, path, before, folder)
     if paths and paths[0] in held:
         kept.files = [held.pop(paths[0]), *held.values()]
+
+
+def _after_moves(files: list[Copy], paths: list[str]) -> dict[str, Copy]:
+    """Map paths to copies, where an archived, compressed or converted file takes over its own."""
+    held = {copy.path: copy for copy in files}
+    left = {os.path.basename(path): path for path in held.keys() - set(paths)}
+    if files and paths and files[0].path not in paths:
+        left.pop(os.path.basename(files[0].path), None)
+        left[os.path.basename(paths[0])] = files[0].path
+    for path in paths:
+        if path not in held and (old := left.pop(os.path.basename(path), None)):
+            held[path] = replace(held.pop(old), path=path)
+    return held
 
 
 def _copy_file(kept: Kept, path: str, before: Copy | None, folder: Path) -> Copy:

@@ -27,7 +27,7 @@ def sightings(survey: Survey, runs: Iterable[Run]) -> tuple[dict[str, Sighting],
         recent = abs(survey.probe.now - (run.updated_at or 0)) < _WITNESS_SECONDS
         if run.kind == "helper" or not run.cwd or (record.sighting and not recent):
             continue
-        site = survey.site(record._replace(sighting=None), thorough=False)
+        site = survey.site(record._replace(sighting=None))
         if site.git_failure:
             unseen.add(run.key)
         elif place := _place(site, survey.look):

@@ -41,6 +41,7 @@ class Memory:
             for place in self.places
             for key, witnessed in place.runs.items()
         }
+        self.repo_of = {key: sighting.place.repo for key, sighting in self.by_run.items()}
 
 
 class Places:

@@ -148,7 +148,7 @@ class Resumer:
 
 def _pin(survey: Survey, subject: Subject) -> Pin | None:
     """Return the commit that a run's work is at, as far as that is known."""
-    site = survey.site(survey.record(subject), thorough=False)
+    site = survey.site(survey.record(subject))
     checkout = survey.look.repository_at(site.repo) if site.repo else None
     if checkout is None:
         return None

@@ -38,6 +38,12 @@ def relative(path: str, top: str) -> str:
     return PurePath(os.path.relpath(path, top)).as_posix()
 
 
+def nearest_existing(path: str) -> str:
+    while not os.path.lexists(path) and path != (parent := os.path.dirname(path)):
+        path = parent
+    return path
+
+
 def _examine_present(
     site: Site, folder: str, record: Record, look: Look, tracer: Tracer, thorough: bool
 ) -> None:
@@ -136,9 +142,7 @@ def _obstacle(folder: str, top: str) -> Refusal | None:
         if os.path.lexists(os.path.join(top, ".git")):
             return Refusal("folder-gone", f"{gone} from the checkout {top}; make it again there.")
         return Refusal("path-occupied", f"{gone}, and something else is at {top}; move that away.")
-    parent = os.path.dirname(top)
-    while not os.path.lexists(parent) and parent != os.path.dirname(parent):
-        parent = os.path.dirname(parent)
+    parent = nearest_existing(top)
     if os.path.isdir(parent) and os.access(parent, os.W_OK):
         return None
     return Refusal("path-occupied", f"{gone}, and {parent} is no writable folder; make it one.")

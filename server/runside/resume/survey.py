@@ -6,16 +6,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from runside.git.layout import Checkout
+from runside.git.layout import Checkout, stamp
 from runside.git.repositories import Look
+from runside.git.snapshot import Snapshot
 from runside.model.repository import Surroundings
 from runside.model.run import Run, Status
-from runside.model.verdict import Needs, Verdict
-from runside.resume import evidence
+from runside.model.verdict import Verdict
+from runside.resume import conditions, evidence
 from runside.resume.facts import Facts, Program, Site
 from runside.resume.kept import Shelf
+from runside.resume.memo import Memo
 from runside.resume.places import Memory
-from runside.resume.sites import examine, relative
+from runside.resume.scope import Scope
+from runside.resume.sites import examine, nearest_existing
 from runside.resume.subject import Subject, needs_of
 from runside.resume.tracing import Record, Tracer
 from runside.resume.verdict import judge
@@ -35,12 +38,14 @@ class Judgement(NamedTuple):
     location: Location
 
 
-@dataclass(slots=True)
 class Carried:
-    """Answers that outlast a survey, each beside what it was drawn from."""
+    """What one survey hands on to the next."""
 
-    checkouts: tuple[object, list[Checkout]] = field(default_factory=lambda: (None, []))
-    scope: tuple[object, dict[object, bool]] = field(default_factory=lambda: (None, {}))
+    def __init__(self) -> None:
+        self.checkouts: Memo[list[Checkout]] = Memo()
+        self.scope: Memo[dict[object, bool]] = Memo()
+        self.sites: Memo[Site] = Memo()
+        self.judgements: Memo[Judgement] = Memo()
 
 
 @dataclass(kw_only=True)
@@ -56,37 +61,36 @@ class Survey:
     shelf: Shelf
     find_program: Callable[[str], Program | None]
     carried: Carried
-    _sites: dict[tuple[Record, bool], Site] = field(default_factory=dict)
+    _states: dict[str | None, object] = field(default_factory=dict, init=False)
 
     @cached_property
     def surroundings(self) -> Surroundings:
-        snapshots = self.tracer.known.values()
+        snapshots = self._tracer.known.values()
         return Surroundings(self.workspace, tuple(snapshot.repository for snapshot in snapshots))
-
-    @cached_property
-    def tracer(self) -> Tracer:
-        return Tracer(self.look, self.memory, self._known_checkouts, self.runs)
 
     def review(self) -> int:
         """Look at every known repository, which a fresh survey does anew. Return their number."""
-        return len(self.tracer.known)
+        return len(self._tracer.known)
 
     def locate(self, run: Run) -> Location:
         record = self.record(Subject(run))
-        return _location(record, self.site(record, thorough=True))
+        site = self.site(record)
+        if site.tip and site.entry is None:  # Only git can tell where its worktree's top was.
+            site = examine(record, self.look, self._tracer, thorough=True)
+        return _location(record, site)
 
     def in_workspace(self, run: Run) -> bool:
-        place = run.cwd, run.repo, run.branch, run.commit, self.memory.by_run.get(run.key)
-        answer = self._scope.get(place)
+        place = run.cwd, run.repo, run.branch, run.commit, self.memory.repo_of.get(run.key)
+        answer = self._in_scope.get(place)
         if answer is None:
-            answer = self._scope[place] = self._belongs(self.record(Subject(run)))
+            answer = self._in_scope[place] = self._scope.includes(self.record(Subject(run)))
         return answer
 
     def judge(self, subject: Subject) -> Judgement:
-        record = self.record(subject)
-        facts = self._facts(subject, record)
-        status = facts.needs.status or subject.run.status
-        return Judgement(judge(facts), status, _location(record, facts.site))
+        """Return a run's standing, which later surveys may share: do not change it."""
+        run, record = subject.run, self.record(subject)
+        basis = self._facts(subject, record), record, run.status
+        return self.carried.judgements.get(run.key, basis, _judgement, *basis)
 
     def facts(self, subject: Subject) -> Facts:
         return self._facts(subject, self.record(subject))
@@ -102,105 +106,94 @@ class Survey:
                 repo, worktree = repo or other.repo, worktree or other.worktree
                 branch, commit = branch or other.branch, commit or other.commit
                 sighting = sighting or self.memory.by_run.get(other.key)
-        identity = self.look.identity
-        if sighting and not (folder and within(identity(folder), identity(sighting[0].worktree))):
-            sighting = None  # The run has moved since.
+        if sighting and folder != (top := sighting.place.worktree):
+            stayed = folder and within(self.look.identity(folder), self.look.identity(top))
+            sighting = sighting if stayed else None
         return Record(folder, repo, worktree, branch, commit, sighting)
 
-    def site(self, record: Record, *, thorough: bool) -> Site:
-        site = self._sites.get((record, thorough))
-        if site is None:
-            site = examine(record, self.look, self.tracer, thorough=thorough)
-            self._sites[record, thorough] = site
-        return site
+    def site(self, record: Record) -> Site:
+        if self.look.fresh:
+            return self._examine(record)
+        state = self._states.get(record.folder)
+        if state is None:
+            state = self._states[record.folder] = self._state(record.folder)
+        return self.carried.sites.get(record, state, self._examine, record)
+
+    def _examine(self, record: Record) -> Site:
+        return examine(record, self.look, self._tracer, thorough=self.look.fresh)
+
+    def _state(self, folder: str | None) -> object:
+        """Return a value that changes whenever the sites in a folder may have."""
+        if folder is None:
+            return ()
+        look, checkout = self.look, self.look.checkout(folder)
+        snapshot = look.snapshot(checkout) if checkout else None
+        if (checkout and checkout.top == folder) or os.path.isdir(folder):
+            return look.identity(folder), checkout, snapshot
+        above = stamp([nearest_existing(look.real(folder))])
+        return look.identity(folder), checkout, snapshot, above, self._snapshots, self.memory
 
     def _facts(self, subject: Subject, record: Record) -> Facts:
-        needs, site = needs_of(subject, self.probe), self.site(record, thorough=self.look.fresh)
-        kept = self.shelf.get(subject.conversation.key)
-        facts = Facts(
-            needs=needs,
-            site=site,
-            now=self.probe.now,
-            kept=kept is not None,
-            put_back=bool(kept and needs.missing and kept.can_supply(needs.missing)),
-            problems=subject.problems,
-        )
-        if needs.launch and not needs.impossible:
-            facts.program = self.probe.once(self.find_program, needs.launch.program)
-            facts.start_gone = self._start_gone(needs.launch.cwd, site)
-            self._add_git_conditions(facts, needs, site)
-        if self.look.fresh and not site.present:
-            facts.evidence = evidence.for_branch(site, record, subject, kept, self.look)
-            facts.other_folder = evidence.other_folder(site, self.tracer)
+        needs, site, look = needs_of(subject, self.probe), self.site(record), self.look
+        facts = Facts(needs=needs, site=site, now=self._hour, problems=subject.problems)
+        if kept := self.shelf.get(subject.conversation.key):
+            facts.kept = True
+            facts.put_back = needs.missing is not None and kept.can_supply(needs.missing)
+        if needs.impossible or needs.launch is None:
+            return facts
+        facts.program = self.probe.once(self.find_program, needs.launch.program)
+        if needs.launch.cwd:
+            facts.start_gone = conditions.start_gone(needs.launch.cwd, site, look)
+        if needs.tracked_file:
+            facts.untracked = conditions.untracked(needs.tracked_file, site, look)
+        if needs.clean_outside is not None:
+            facts.uncommitted = conditions.uncommitted(needs.clean_outside, needs, site, look)
+        if look.fresh and not site.present:
+            facts.evidence = evidence.for_branch(site, record, subject, kept, look)
+            facts.other_folder = evidence.other_folder(site, self._tracer)
         return facts
 
-    def _start_gone(self, start: str | None, site: Site) -> bool:
-        if start is None or os.path.isdir(start):
-            return False
-        comes_back = not site.present and site.worktree
-        return not (
-            comes_back and within(self.look.identity(start), self.look.identity(comes_back))
-        )
+    @cached_property
+    def _hour(self) -> float:
+        # Verdicts speak of days, and facts that stay equal need no new one.
+        return self.probe.now // 3600 * 3600
 
-    def _add_git_conditions(self, facts: Facts, needs: Needs, site: Site) -> None:
-        if site.worktree is None:
-            return
-        if needs.tracked_file and site.tip and site.repo:
-            checkout = self.look.repository_at(site.repo)
-            path = relative(os.path.join(site.worktree, needs.tracked_file), site.worktree)
-            facts.untracked = not (checkout and self.look.snapshot(checkout).tracks(site.tip, path))
-        if needs.clean_outside is not None and site.present and not (site.husk or needs.live):
-            exempt = relative(
-                self.look.real(os.path.join(site.worktree, needs.clean_outside)), site.worktree
-            )
-            files = facts.uncommitted = self.look.uncommitted(site.worktree)
-            if isinstance(files, list):
-                facts.uncommitted = [file for file in files if not within(file, exempt)]
+    @cached_property
+    def _tracer(self) -> Tracer:
+        return Tracer(self.look, self.memory, lambda: self._known_checkouts, self.runs)
+
+    @cached_property
+    def _snapshots(self) -> list[Snapshot]:
+        return list(self._tracer.known.values())
 
     @cached_property
     def _own_checkouts(self) -> list[Checkout]:
         found = (self.look.repository_at(f) or self.look.checkout(f) for f in self.workspace)
         return list(filter(None, found))
 
+    @cached_property
     def _known_checkouts(self) -> list[Checkout]:
+        def find() -> list[Checkout]:
+            return self.look.checkouts(sorted(self.known | self.memory.repos))
+
         basis = self.known, self.memory.repos, self.look.generation
-        was, checkouts = self.carried.checkouts
-        if self.look.fresh or was != basis:
-            checkouts = self.look.checkouts(sorted(self.known | self.memory.repos))
-            self.carried.checkouts = basis, checkouts
-        return list({c.common_folder: c for c in (*checkouts, *self._own_checkouts)}.values())
+        found = find() if self.look.fresh else self.carried.checkouts.get(None, basis, find)
+        return list({each.common_folder: each for each in found + self._own_checkouts}.values())
 
     @cached_property
-    def _scope(self) -> dict[object, bool]:
+    def _scope(self) -> Scope:
+        return Scope(self.workspace, self._own_checkouts, self.look, self._tracer)
+
+    @cached_property
+    def _in_scope(self) -> dict[object, bool]:
         for checkout in self._own_checkouts:
             self.look.snapshot(checkout)  # A change in it raises the generation.
-        repositories = {checkout.common_folder for checkout in self._known_checkouts()}
-        basis = self.workspace, self._own_checkouts, repositories, self.look.generation
-        scope = self.carried.scope
-        if scope[0] != basis:
-            scope = self.carried.scope = basis, {}
-        return scope[1]
+        basis = self.workspace, self._known_checkouts, self._own_checkouts, self.look.generation
+        return self.carried.scope.get(None, basis, dict)
 
-    def _belongs(self, record: Record) -> bool:
-        if record.folder is None:
-            return record.repo is None or self._is_ours(record.repo)
-        if self._is_ours(record.folder) or (record.repo and self._is_ours(record.repo)):
-            return True
-        if os.path.isdir(record.folder):
-            checkout, place = self.look.checkout(record.folder), record.place
-            repo = checkout.root if checkout else place and place.repo
-        else:
-            trace = self.tracer.trace(record.folder, record)
-            repo = trace and trace.checkout.root
-        return bool(repo and self._is_ours(repo))
 
-    def _is_ours(self, path: str) -> bool:
-        """Say whether a path lies in a workspace folder, or is the repository of one."""
-        identity = self.look.identity
-        return any(within(identity(path), identity(folder)) for folder in self.workspace) or any(
-            identity(path) in (identity(own.root), identity(own.common_folder))
-            for own in self._own_checkouts
-        )
+def _judgement(facts: Facts, record: Record, status: Status) -> Judgement:
+    return Judgement(judge(facts), facts.needs.status or status, _location(record, facts.site))
 
 
 def _location(record: Record, site: Site) -> Location:
