@@ -25,7 +25,7 @@ class Node:
     worktree: str
     inner: str
     top: str
-    """The nearest folder that git vouches for: the worktree if it knows one, else the repository."""
+    """The nearest folder that git vouches for: its worktree, or else the repository."""
 
     @property
     def registered(self) -> bool:
@@ -56,7 +56,7 @@ def trees(repository: Repository) -> Iterator[str]:
             continue
         for entry in list_folder(folder, []):
             config = side_table(os.path.join(entry.path, "config.json"), beneath=root)
-            if config.get("user") is True:
+            if config.get("user") is True and is_direct(entry.path, root):
                 yield entry.path
 
 

@@ -60,7 +60,7 @@ def overview(path: str, repository: str) -> Overview:
         ):
             for row in rows:
                 digests[row["run_id"]].update(repr(row).encode())
-                latest[row["run_id"]] = max(latest[row["run_id"]], last_time(row) or 0)
+                latest[row["run_id"]] = max(latest[row["run_id"]], _last_time(row))
         nodes = {text(row["node"]): row for row in _rows(database, "nodes", "node_id")}
         summaries = [
             RunSummary(n := row["run_id"], text(row["node"]), digests[n].hexdigest(), latest[n])
@@ -87,8 +87,8 @@ def run_rows(path: str, repository: str, run_id: int) -> RunRows | None:
         )
 
 
-def last_time(row: Json) -> float | None:
-    return iso_time(row.get("ended_at")) or iso_time(row.get("started_at"))
+def _last_time(row: Json) -> float:
+    return iso_time(row.get("ended_at")) or iso_time(row.get("started_at")) or 0
 
 
 def _rows(database: Database, table: str, order: str) -> Iterator[Json]:

@@ -11,7 +11,7 @@ from runside.model.run import Run, Status
 from runside.sources.base import Unit
 from runside.sources.fractal import agents
 from runside.sources.fractal.layout import Node
-from runside.sources.fractal.rows import RunRows, last_time, run_rows
+from runside.sources.fractal.rows import RunRows, run_rows
 from runside.sources.reading import Reading
 from runside.sources.shared.values import Json, count, iso_time, name, number, text
 
@@ -146,7 +146,8 @@ def _session(
         agent=_agent_name(agent),
         model=name(last.get("model")),
         started_at=iso_time(own_rows[0].get("started_at")),
-        updated_at=last_time(last),
+        # Until its step ends, only its conversation can tell when it last spoke.
+        updated_at=iso_time(last.get("ended_at")),
         cost_usd=_cost(steps),
         details={
             "Current": f"the node's {agent} session" if current else "",
