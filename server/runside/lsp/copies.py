@@ -1,5 +1,6 @@
 """Transcripts as private Markdown files, for clients that can only open a file."""
 
+import filecmp
 import logging
 import os
 import re
@@ -53,7 +54,7 @@ class Copies:
             for index, text in self._service.transcript_markdown(view.run.key, cancel):
                 if index == entry:
                     line = written
-                written += text.count("\n")
+                written += text.count("\n") + 1
                 yield text
 
         return Place(self.write(_name(view), pieces()), line)
@@ -79,7 +80,7 @@ class Copies:
         return uri
 
     def write(self, name: str, pieces: Iterable[str]) -> str:
-        """Put a file in place whole, and return its URI."""
+        """Put a file in place whole, with a blank line between its pieces, and return its URI."""
         path, rest = self._folder / name, iter(pieces)
         head = _MODELINE.sub(r"\1\\:", next(rest, ""))
         try:
@@ -87,9 +88,11 @@ class Copies:
             try:
                 with open(descriptor, "w", encoding="utf-8", errors="replace", newline="") as file:
                     file.write(head)
-                    file.writelines(rest)
+                    file.writelines(f"\n{piece}" for piece in rest)
                     file.write(_FOOTER)
-                os.replace(draft, path)
+                # An editor that has it open asks about every change on disk.
+                if not (path.exists() and filecmp.cmp(draft, path, shallow=False)):
+                    os.replace(draft, path)
             finally:
                 Path(draft).unlink(missing_ok=True)
         except OSError as error:
@@ -116,5 +119,6 @@ class Copies:
 
 
 def _name(view: RunView) -> str:
-    words = re.findall(r"[^\W_]+", summary.title(view).lower())
+    # ASCII only, since not every client decodes a URI's escapes as UTF-8.
+    words = re.findall(r"[a-z0-9]+", summary.title(view).lower())
     return f"{'-'.join(words)[:40].rstrip('-') or 'run'}.{view.run.key}.md"

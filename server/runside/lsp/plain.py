@@ -64,10 +64,16 @@ def _actions(
     uri, position = params.text_document.uri, params.range.start
     runs, _ = runs_at(server, uri, position, cancel)
     offered = [command for view in runs for command in _run_commands(view)]
-    if (path := from_uri(uri)) and server.service.runs_for_file(path, cancel=cancel):
+    if not runs and (path := from_uri(uri)) and _may_be_touched(server, path, cancel):
         offered.append(_command("Why this line?", "runside.why", uri, position.line))
         offered.append(_command("Runs that touched this file", "runside.touched", uri))
     return [types.CodeAction(title=command.title, command=command) for command in offered]
+
+
+def _may_be_touched(server: Server, path: str, cancel: Cancel) -> bool:
+    # Finding out waits for the index, which a menu must not.
+    indexing = server.service.list_runs(Filter(scope="all"), limit=0).indexing
+    return indexing or bool(server.service.runs_for_file(path, cancel=cancel))
 
 
 def _run_commands(view: RunView) -> Iterator[types.Command]:
@@ -105,8 +111,9 @@ def _check(server: Server, given: OneRun, cancel: Cancel) -> wire.Json:
 def _restore(server: Server, given: OneRun, _: Cancel) -> wire.Json:
     launch = server.service.prepare_resume(given.run)
     done = "Restored" if launch.restored else "Nothing was missing in"
-    sentences = [f"{done} {launch.cwd}.", *(warning.message for warning in launch.warnings)]
-    sentences.append(f"To carry on: {shlex.join(['runside', 'resume', given.run])}")
+    name = server.service.short_name(server.service.get_run(given.run).run)
+    sentences = [f"{done} {launch.cwd}. To carry on, run `runside resume {shlex.quote(name)}`."]
+    sentences += [warning.message for warning in launch.warnings]
     server.tell(one_line(" ".join(sentences)))
     return wire.prepared(launch)
 
@@ -140,7 +147,7 @@ def _listing(path: str, hits: list[FileHit]) -> Iterator[str]:
             hit.prompt and f"> {literal(hit.prompt)}",
             hit.diff and fenced(hit.diff, "diff"),
         ]
-        yield "\n" + "\n\n".join(filter(None, blocks)) + "\n"
+        yield "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _show_run(server: Server, view: RunView, cancel: Cancel, entry: int | None = None) -> None:

@@ -43,6 +43,8 @@ def strict_converter() -> Converter:
     converter.register_structure_hook(params.Moment, _moment)
     converter.register_structure_hook(params.FilePath, _file_path)
     converter.register_structure_hook(types.ClientCapabilities, _capabilities)
+    # Nothing is traced, and VS Code has a level that the specification lacks.
+    converter.register_structure_hook(types.TraceValue, lambda *_: types.TraceValue.Off)
     converter.register_structure_hook_factory(
         _made_from(Literal), lambda kind: _one_of(get_args(kind))
     )
