@@ -1,0 +1,34 @@
+-- What a user can do from anywhere. Each is a subcommand, and can be bound to a key in a view.
+local function action(desc, module, name)
+  return {
+    desc = desc,
+    run = function(...)
+      require("runside." .. module)[name](...)
+    end,
+  }
+end
+
+local function on_run(...)
+  return vim.tbl_extend("error", action(...), { takes_run = true })
+end
+
+---@type table<string, runside.Action>
+return {
+  panel = action("Show or hide the side panel", "panel", "toggle"),
+  search = action("Search all transcripts", "pickers", "search"),
+  hover = action("Describe the run ID under the cursor", "hover", "show"),
+  why = action("Why this line?", "code", "why"),
+  touched = action("Runs that touched this file", "code", "touched"),
+  restart = action("Start the server again", "server", "restart"),
+
+  open = on_run("Open the transcript", "manage", "open"),
+  check = on_run("Check whether it can resume", "resume", "check"),
+  resume = on_run("Resume it in a terminal", "resume", "resume"),
+  fork = on_run("Fork it in a terminal", "resume", "fork"),
+  restore = on_run("Restore what it needs, without resuming", "resume", "restore"),
+  keep = on_run("Keep a copy that outlives the agent's", "manage", "keep"),
+  forget = on_run("Drop the kept copy", "manage", "forget"),
+  export = on_run("Export it to a file", "manage", "export"),
+  folder = on_run("Open its folder", "manage", "folder"),
+  yank = on_run("Copy its ID", "manage", "yank"),
+}

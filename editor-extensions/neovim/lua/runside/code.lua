@@ -1,0 +1,64 @@
+-- From a line of code to the conversation that wrote it.
+local format = require("runside.format")
+local server = require("runside.server")
+local task = require("runside.task")
+local ui = require("runside.ui")
+
+local M = {}
+
+local MAX_HOVERED_LINES = 50000
+
+local function hits_for(line)
+  if vim.bo.buftype ~= "" or vim.api.nvim_buf_get_name(0) == "" then
+    error({ message = "This buffer is not a file." })
+  end
+  local params = { uri = vim.uri_from_bufnr(0), line = line and line - 1 }
+  if line and vim.bo.modified then
+    params.text = table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, false), "\n")
+  end
+  return server.ask("runsForFile", params).hits
+end
+
+function M.why()
+  local hit = hits_for(vim.fn.line("."))[1]
+  if not hit then
+    return ui.notify("No run is known to have written this line.")
+  end
+  require("runside.transcript").open(hit.run.key, hit.entry)
+  ui.notify(format.line(hit.evidence))
+end
+
+function M.touched()
+  local hits = hits_for(nil)
+  if #hits == 0 then
+    return ui.notify("No run is known to have edited this file.")
+  end
+  require("runside.pickers").hit("Runs that touched this file", hits, function(hit)
+    return hit.prompt or hit.evidence
+  end)
+end
+
+local function place()
+  return { vim.api.nvim_get_current_buf(), vim.fn.line("."), vim.fn.mode() }
+end
+
+---Show who wrote the line, if that is known and no other float is in the way.
+function M.hover(buffer)
+  local asked_at = place()
+  if vim.api.nvim_buf_line_count(buffer) > MAX_HOVERED_LINES then
+    return
+  end
+  task.run(pcall, function()
+    local hit = hits_for(vim.fn.line("."))[1]
+    local is_crowded = vim.api.nvim_win_is_valid(vim.b.lsp_floating_preview or -1)
+    if hit and not is_crowded and vim.deep_equal(place(), asked_at) then
+      local about = format.dotted(hit.run.agent, format.ago(hit.time))
+      local prompt = format.line(hit.prompt or hit.evidence, 240)
+      local heading = ("**%s** · %s"):format(format.title(hit.run, 60), about)
+      local card = format.markdown(heading) .. "\n> " .. format.markdown(prompt)
+      ui.card(card, { focus = false })
+    end
+  end)
+end
+
+return M

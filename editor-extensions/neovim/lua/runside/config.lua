@@ -1,0 +1,61 @@
+local M = {}
+
+-- Keys for a run, the same in both views. None of them does anything in a read-only buffer.
+local RUN_KEYS = {
+  ["r"] = "resume",
+  ["R"] = "fork",
+  ["U"] = "restore",
+  ["c"] = "check",
+  ["p"] = "keep",
+  ["x"] = "export",
+  ["o"] = "folder",
+  ["gy"] = "yank",
+  ["s"] = "search",
+  ["q"] = "close",
+  ["g?"] = "help",
+}
+
+local DEFAULTS = {
+  cmd = { "runside", "serve" },
+  settings = {},
+  panel = { side = "left", width = 48 },
+  terminal = { split = "below" },
+  hover = { logs = { "*.log", "*.log.[0-9]*", "*.out" }, terminal = true, code = false },
+  keys = {
+    panel = vim.tbl_extend("error", RUN_KEYS, {
+      ["<CR>"] = "open",
+      ["<Tab>"] = "expand",
+      ["a"] = "scope",
+      ["i"] = "filter",
+      ["u"] = "refresh",
+    }),
+    transcript = vim.tbl_extend("error", RUN_KEYS, {
+      ["<CR>"] = "follow",
+      ["a"] = "whole",
+      ["gf"] = "file",
+      ["]]"] = "next_prompt",
+      ["[["] = "previous_prompt",
+      ["K"] = "hover",
+    }),
+  },
+}
+
+M.options = DEFAULTS
+
+---@param options? table
+function M.set(options)
+  vim.validate("options", options, "table", true)
+  local merged = vim.tbl_deep_extend("force", DEFAULTS, options or {})
+  for name, value in pairs(merged) do
+    if DEFAULTS[name] == nil then
+      local known = table.concat(vim.fn.sort(vim.tbl_keys(DEFAULTS)), ", ")
+      error(("runside: `%s` is not an option. Allowed: %s."):format(name, known), 0)
+    end
+    vim.validate(name, value, "table")
+  end
+  -- An empty list would merge into the default instead of replacing it.
+  merged.hover.logs = vim.tbl_get(options or {}, "hover", "logs") or merged.hover.logs
+  M.options = merged
+end
+
+return M

@@ -1,0 +1,96 @@
+-- How runs and times are said. What a store wrote always goes through `line`.
+local M = {}
+
+local AGES =
+  { { 365 * 86400, "y" }, { 30 * 86400, "mo" }, { 86400, "d" }, { 3600, "h" }, { 60, "min" } }
+
+local STATES = {
+  ready = { "●", "RunsideReady" },
+  restorable = { "◐", "RunsideRestorable" },
+  working = { "◉", "RunsideWorking" },
+  owned = { "◆", "RunsideOwned" },
+  blocked = { "○", "RunsideBlocked" },
+}
+
+---Return a text as one line with no control characters, cut to a width on screen.
+---@param text string
+---@param width? integer
+function M.line(text, width)
+  local plain = vim.trim((text:gsub("\27%[[%d;]*m", ""):gsub("[%z\1-\32\127]+", " ")))
+  if not width or vim.fn.strwidth(plain) <= width then
+    return plain
+  end
+  local count = width
+  repeat
+    count = count - 1
+    plain = vim.fn.strcharpart(plain, 0, count)
+  until vim.fn.strwidth(plain) < width
+  return plain .. "…"
+end
+
+---The same, for Markdown, where it must not make a link.
+function M.markdown(text)
+  return (M.line(text):gsub("%]%(", "]\\("))
+end
+
+---Join the parts that are known.
+function M.dotted(...)
+  local known = {}
+  for position = 1, select("#", ...) do
+    local part = select(position, ...)
+    if part and part ~= "" then
+      table.insert(known, M.line(part))
+    end
+  end
+  return table.concat(known, " · ")
+end
+
+---Return the Unix time of an RFC 3339 time in UTC.
+function M.seconds(timestamp)
+  local year, month, day, hour, min, sec = timestamp:match("(%d+)-(%d+)-(%d+)T(%d+):(%d+):(%d+)")
+  -- `os.time` reads local time, so count the days here, with the year starting in March.
+  local years, months = year - (tonumber(month) < 3 and 1 or 0), (month + 9) % 12
+  local leap_days = math.floor(years / 4) - math.floor(years / 100) + math.floor(years / 400)
+  local days = years * 365 + leap_days + math.floor((153 * months + 2) / 5) + day - 719469
+  return ((days * 24 + hour) * 60 + min) * 60 + sec
+end
+
+function M.moment(timestamp, layout)
+  return timestamp and os.date(layout or "%Y-%m-%d %H:%M", M.seconds(timestamp))
+end
+
+function M.ago(timestamp)
+  if not timestamp then
+    return nil
+  end
+  local age = os.time() - M.seconds(timestamp)
+  for _, unit in ipairs(AGES) do
+    if age >= unit[1] then
+      return ("%d %s ago"):format(age / unit[1], unit[2])
+    end
+  end
+  return "now"
+end
+
+function M.day(timestamp)
+  local layout = "%a %d %b %Y"
+  local near = { [os.date(layout)] = "Today", [os.date(layout, os.time() - 86400)] = "Yesterday" }
+  local day = M.moment(timestamp, layout)
+  return near[day] or day or "Undated"
+end
+
+function M.title(run, width)
+  return M.line(run.title or run.id, width)
+end
+
+---Return the mark and the highlight of a verdict's state.
+---@param verdict? {state: string}
+function M.state(verdict)
+  return unpack(verdict and STATES[verdict.state] or { "·", "RunsideDim" })
+end
+
+function M.standing(verdict)
+  return verdict.state .. (verdict.reason and (" (%s)"):format(verdict.reason) or "")
+end
+
+return M

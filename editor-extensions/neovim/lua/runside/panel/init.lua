@@ -1,0 +1,167 @@
+-- The side panel: the tree of runs, kept up to date while it is on screen.
+local config = require("runside.config")
+local server = require("runside.server")
+local task = require("runside.task")
+local ui = require("runside.ui")
+
+local M = {}
+
+local PAGE = 100
+local TOP = "" -- Stands for the parent of top-level runs.
+local WHILE_INDEXING_MS = 500
+
+local buffer = -1
+local lines = {}
+local view = { scope = "workspace" }
+---How many children to list, by the key of each expanded run.
+local shown = { [TOP] = PAGE }
+
+---@return runside.Listing
+local function fetch(parent)
+  local listing = { runs = {}, parent = parent }
+  repeat
+    local page = server.ask("listRuns", {
+      scope = parent and "all" or view.scope,
+      query = not parent and view.query or nil,
+      parent = parent,
+      offset = #listing.runs,
+      limit = PAGE,
+    })
+    vim.list_extend(listing.runs, page.runs)
+    listing.total, listing.indexing = page.total, page.indexing
+  until #page.runs < PAGE or #listing.runs >= (shown[parent or TOP] or 0)
+  for _, run in ipairs(listing.runs) do
+    run.listing = shown[run.key] and fetch(run.key)
+  end
+  return listing
+end
+
+local function line_at(window)
+  return lines[vim.api.nvim_win_get_cursor(window)[1]] or {}
+end
+
+---Draw, and keep each cursor on its run. One that is on no run yet goes to the first.
+local function draw()
+  local windows, held = vim.fn.win_findbuf(buffer), {}
+  if #windows == 0 then
+    return
+  end
+  for _, window in ipairs(windows) do
+    held[window] = line_at(window)
+  end
+  lines = require("runside.panel.lines").build(view, vim.api.nvim_win_get_width(windows[1]))
+  ui.draw(buffer, lines)
+  for window, old in pairs(held) do
+    vim.wo[window][0].wrap = view.failure ~= nil
+    for number, line in ipairs(lines) do
+      if line.run and not old.more and (not old.run or old.run.key == line.run.key) then
+        vim.api.nvim_win_set_cursor(window, { number, 0 })
+        break
+      end
+    end
+  end
+end
+
+local refresh
+refresh = task.serial(function()
+  if #vim.fn.win_findbuf(buffer) == 0 then
+    return
+  end
+  local ok, outcome = pcall(fetch)
+  view.listing, view.failure = ok and outcome or nil, not ok and (outcome.message or outcome) or nil
+  draw()
+  if ok and outcome.indexing then
+    task.sleep(WHILE_INDEXING_MS)
+    refresh()
+  end
+end)
+server.listen(refresh)
+
+local ACTIONS = {
+  open = {
+    desc = "Open the transcript, or list more runs",
+    run = function()
+      local line = line_at(0)
+      if line.run then
+        require("runside.transcript").open(line.run.key)
+      elseif line.more then
+        shown[line.more.parent or TOP] = #line.more.runs + PAGE
+        refresh()
+      end
+    end,
+  },
+  expand = {
+    desc = "Show or hide its sessions and helpers",
+    takes_run = true,
+    run = function(key)
+      shown[key] = not shown[key] and PAGE or nil
+      refresh()
+    end,
+  },
+  scope = {
+    desc = "Switch between this workspace and all",
+    run = function()
+      view.scope = view.scope == "all" and "workspace" or "all"
+      refresh()
+    end,
+  },
+  filter = {
+    desc = "Filter by title, ID or branch",
+    run = function()
+      local typed = ui.input({ prompt = "Filter: ", default = view.query })
+      if typed then
+        view.query = typed ~= "" and typed or nil
+        refresh()
+      end
+    end,
+  },
+  refresh = {
+    desc = "Look at the disk again",
+    run = function()
+      server.ask("sync")
+      refresh()
+    end,
+  },
+  close = { desc = "Close the panel", run = vim.cmd.quit },
+}
+
+---Return the key of the run under the cursor, if that is in the panel.
+function M.current()
+  return vim.api.nvim_get_current_buf() == buffer and vim.tbl_get(line_at(0), "run", "key") or nil
+end
+
+function M.scope()
+  return view.scope
+end
+
+function M.toggle()
+  local window = vim.fn.bufwinid(buffer)
+  if window ~= -1 then
+    return vim.api.nvim_win_call(window, vim.cmd.quit)
+  end
+  if not vim.api.nvim_buf_is_loaded(buffer) then
+    buffer = vim.api.nvim_create_buf(false, true)
+    ui.make_inert(buffer)
+    require("runside.keys").bind(buffer, "panel", ACTIONS, M.current)
+    vim.bo[buffer].filetype = "runside"
+  end
+  local side, width = config.options.panel.side, config.options.panel.width
+  window = vim.api.nvim_open_win(buffer, true, { split = side, width = width, win = -1 })
+  ui.set_window_options(window, {
+    cursorline = true,
+    foldcolumn = "0",
+    linebreak = true,
+    list = false,
+    number = false,
+    relativenumber = false,
+    signcolumn = "no",
+    spell = false,
+    statusline = " runside",
+    winfixbuf = true,
+    winfixwidth = true,
+  })
+  draw()
+  refresh()
+end
+
+return M

@@ -1,0 +1,241 @@
+-- What a user does and sees. test_neovim.py makes the runs, and gives each journey its facts.
+local user = ...
+local journeys = {}
+
+local function append(path, text)
+  local file = assert(io.open(path, "ab"))
+  file:write(text)
+  file:close()
+end
+
+local function wait_for_attachment(buffer, other_than)
+  local client
+  user.wait("an attached server", function()
+    client = vim.lsp.get_clients({ bufnr = buffer })[1]
+    return client ~= nil and client ~= other_than
+  end)
+  return client
+end
+
+function journeys.browse_and_read(facts)
+  require("runside").setup({ keys = { panel = { l = "expand", x = false } } })
+  vim.cmd("Runside")
+  local panel = vim.api.nvim_get_current_win()
+  user.is_on("▸ ● Fix the cart")
+  assert(not user.text():find("Elsewhere") and vim.fn.maparg("x", "n") == "")
+  user.press("g?")
+  user.sees("l      Show or hide its sessions")
+  user.press("ql")
+  user.sees("Survey the tests")
+  user.press("a")
+  user.sees("Elsewhere")
+  user.press("i")
+  user.answers("cart")
+  user.no_longer_sees("Elsewhere")
+
+  user.press("<CR>")
+  user.goes_to("the output of ls")
+  assert(vim.bo.filetype == "markdown" and vim.fn.bufname():match("^runside://"))
+  assert(vim.fn.getline(vim.fn.foldclosed(".")):match("^### Bash"))
+  user.press("a")
+  user.sees("the end of the output")
+  assert(vim.fn.foldclosed(".") == -1)
+  user.goes_to("It adds up")
+  assert(vim.fn.foldclosed(".") == -1)
+  user.press("[[")
+  user.is_on("## Prompt")
+
+  user.press("G")
+  append(facts.path, facts.more)
+  user.is_on("One more thing")
+  append(facts.new_path, facts.new)
+  user.sees("Empty the cart", vim.api.nvim_win_get_buf(panel))
+
+  user.goes_to("### Agent")
+  user.press("<CR>")
+  user.sees("# Survey the tests")
+  user.press("q")
+  user.sees("It adds up")
+  assert(vim.deep_equal(vim.fn.getcompletion("Runside res", "cmdline"), {
+    "restart",
+    "restore",
+    "resume",
+  }))
+  assert(vim.list_contains(vim.fn.getcompletion("Runside open ", "cmdline"), facts.id))
+end
+
+function journeys.search_a_long_run(facts)
+  vim.cmd("Runside open " .. facts.id:sub(1, 8))
+  user.sees("Step 4199.")
+  user.goes_to("2201 earlier entries")
+  user.press("<CR>")
+  user.sees("*201 earlier entries")
+  assert(vim.fn.getline(vim.fn.line(".") + 2) == "Step 2199.")
+  vim.cmd("Runside search aardvark")
+  user.answers("aardvark")
+  user.is_on("## Prompt")
+  assert(vim.fn.getline(vim.fn.line(".") + 2) == "Feed the aardvark")
+  vim.cmd("Runside search zebra")
+  user.is_told("Nothing found")
+end
+
+function journeys.hover(facts)
+  vim.cmd.edit(facts.log)
+  wait_for_attachment(0)
+  user.goes_to(facts.id)
+  user.press("K")
+  user.sees_card("Fix the cart")
+  user.press("<C-]>")
+  user.sees("# Fix the cart")
+
+  vim.cmd.enew()
+  local padding = ("."):rep(vim.o.columns - 10)
+  vim.fn.jobstart({ "/bin/echo", padding .. " " .. facts.id }, { term = true })
+  user.goes_to(facts.id:sub(-12))
+  user.press("K")
+  user.sees_card("Fix the cart")
+  user.press("gg0K")
+  user.is_told("No run ID")
+end
+
+function journeys.restore_and_resume(facts)
+  vim.cmd("Runside check")
+  user.answers("Fix the cart")
+  user.sees("restorable (worktree-gone)")
+  user.press("q")
+  vim.cmd("Runside resume latest")
+  user.answers("Cancel")
+  vim.cmd("Runside folder latest")
+  user.is_told("is gone")
+  vim.cmd("Runside resume latest")
+  user.answers("Restore and resume")
+  user.sees("agent started")
+  assert(vim.bo.buftype == "terminal")
+  vim.cmd("Runside folder latest")
+  user.wait("the worktree", function()
+    return vim.fn.getcwd() == facts.tree
+  end)
+end
+
+function journeys.take_an_offer()
+  vim.cmd("Runside restore latest")
+  assert(user.answers("origin/cart").prompt:find("cart"))
+  user.is_told("Restored")
+end
+
+function journeys.fork_a_live_run()
+  vim.cmd("Runside resume latest")
+  user.answers("Fork")
+  user.sees("agent started")
+end
+
+function journeys.keep_and_export(facts)
+  vim.cmd("Runside keep latest")
+  user.is_told("Kept “Fix the cart”")
+  vim.cmd("Runside export latest")
+  user.answers("html")
+  user.answers(facts.destination)
+  user.answers("Overwrite")
+  user.is_told("Wrote")
+  vim.cmd("Runside yank latest")
+  user.is_told("Copied")
+  assert(vim.fn.getreg('"') == facts.id)
+  os.remove(facts.path)
+  vim.cmd("Runside check " .. facts.id)
+  user.sees("restorable")
+  vim.cmd("Runside forget " .. facts.id)
+  user.answers("Delete the last one")
+  user.is_told("no longer kept")
+end
+
+function journeys.why(facts)
+  require("runside").setup({ hover = { code = true } })
+  vim.cmd.edit(facts.file)
+  user.press("Oimport my_own_module<Esc>")
+  vim.cmd("Runside why")
+  user.is_told("No run is known")
+  user.goes_to("TAX_RATE")
+  vim.api.nvim_exec_autocmds("CursorHold", {})
+  user.sees_card("Add the tax")
+  vim.cmd("Runside why")
+  user.is_on("### Write")
+  assert(vim.fn.foldclosed(".") == -1)
+  user.press("gggf")
+  user.is_told("edited no file")
+  user.goes_to("### Write")
+  user.press("gf")
+  user.sees("my_own_module")
+  vim.cmd("Runside touched")
+  user.answers("Add the tax")
+  user.is_on("### Write")
+end
+
+function journeys.hostile_text(facts)
+  vim.o.modeline, vim.o.modelineexpr = true, true
+  vim.cmd("Runside")
+  user.is_on("<script>")
+  user.press("c")
+  user.sees("ready")
+  user.press("q<CR>")
+  user.sees("the last word")
+  vim.cmd("doautocmd BufWinEnter")
+  vim.cmd.redraw({ bang = true })
+  assert(vim.bo.filetype == "markdown", vim.bo.filetype)
+  assert(vim.bo.tabstop ~= 13 and not vim.g.pwned)
+  assert(not user.text():find("[\1-\8\11-\31]") and not user.text():find("[^\\]%]%(command:"))
+  user.goes_to("## Forged")
+  assert(vim.fn.getline(vim.fn.foldclosed(".")):match("^### Bash"))
+  user.goes_to(facts.id)
+  user.press("K")
+  user.sees_card("script>")
+  assert(not vim.g.pwned)
+end
+
+function journeys.killed_server(facts)
+  require("runside").setup({ cmd = facts.cmd })
+  vim.cmd.edit(facts.log)
+  local log = vim.api.nvim_get_current_buf()
+  local client = wait_for_attachment(log)
+  local function kill()
+    vim.uv.kill(tonumber(vim.fn.readfile(facts.pid_file)[1]), "sigkill")
+  end
+  vim.cmd("Runside")
+  user.is_on("Fix the cart")
+  user.press("<CR>")
+  user.sees("# Fix the cart")
+  kill()
+  append(facts.path, facts.more)
+  user.sees("One more thing")
+  client = wait_for_attachment(log, client)
+  kill()
+  wait_for_attachment(log, client)
+  kill()
+  user.is_told("keeps stopping")
+  vim.cmd("Runside restart")
+  wait_for_attachment(log)
+end
+
+function journeys.another_protocol(facts)
+  require("runside").setup({ cmd = facts.cmd })
+  vim.cmd("Runside")
+  user.sees("speaks protocol version 2, and this plugin version 1. Update the plugin")
+end
+
+function journeys.health()
+  vim.cmd("checkhealth runside")
+  user.sees("speaks protocol version 1")
+  user.sees("claude-code")
+  vim.cmd("help runside-options")
+  user.is_on("*runside-options*")
+  vim.cmd("Runside dance")
+  user.is_told("`dance` is not a subcommand")
+end
+
+function journeys.no_server()
+  vim.cmd("Runside open")
+  user.is_told("`runside` was not found")
+  vim.cmd("checkhealth runside")
+  user.sees("pipx install")
+end
+
+return journeys

@@ -1,0 +1,181 @@
+"""Real Neovim, with the plugin installed as a package. Each journey is in neovim/journeys.lua."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.claude import Session
+from tests.support.home import RUNSIDE
+
+NVIM = shutil.which("nvim")
+HERE = Path(__file__).parent
+PLUGIN = HERE.parents[1] / "editor-extensions/neovim"
+
+AGENT = """#!/bin/sh
+printf '%s\\n' "$PWD" "$@" > "$HOME/launched"
+echo agent started
+read -r line
+"""
+HOSTILE = (
+    "vim: set ts=13 ft=sh: <script>alert(1)</script> %{execute('let g:pwned=1')}"
+    " [run](command:runside.resume) \x1b[31mred\x1b]52;c;aGk=\x07 \0 \r"
+)
+
+pytestmark = pytest.mark.skipif(not NVIM, reason="nvim is not installed")
+
+
+@pytest.fixture
+def root(home):
+    return home.repository()
+
+
+@pytest.fixture
+def journey(home, root):
+    links = {
+        ".local/share/nvim/site/pack/runside/start/runside": PLUGIN,
+        ".local/bin/runside": RUNSIDE,
+    }
+    for name, target in links.items():
+        (home.path / name).parent.mkdir(parents=True)
+        (home.path / name).symlink_to(target)
+    home.write(home.bin / "claude", AGENT).chmod(0o755)
+
+    def go(name, **facts):
+        argv = [NVIM, "-u", "NORC", "-l", HERE / "neovim/drive.lua", name]
+        argv.append(json.dumps(facts, default=str))
+        done = subprocess.run(
+            argv, cwd=root, env=home.env, capture_output=True, text=True, timeout=300, input=""
+        )
+        assert done.returncode == 0, done.stderr
+
+    return go
+
+
+def held_back(session, write):
+    """Return what a step would append to a transcript, for the journey to append later."""
+    before = session.path.read_text() if session.path.exists() else ""
+    write(session)
+    after = session.path.read_text()
+    session.path.write_text(before)
+    return after.removeprefix(before)
+
+
+def removed_worktree(home, root):
+    tree = home.worktree(root, "trees/it's $(here) 100%", "cart")
+    home.commit(tree, "Work")
+    session = Session(home, tree, branch="cart").prompt("Fix the cart")
+    home.git(root, "worktree", "remove", tree)
+    return tree, session
+
+
+def launched(home):
+    return (home.path / "launched").read_text().splitlines()
+
+
+def test_browse_read_and_follow(home, root, journey):
+    Session(home, home.path / "other", start=1e9).prompt("Elsewhere")
+    session = Session(home, root).prompt("Fix the cart")
+    session.shell("ls", "the output of ls\n" + "file\n" * 2000 + "the end of the output")
+    session.helper("Survey the tests").reply("All green.")
+    session.reply("It adds up.")
+    more = held_back(session, lambda s: s.prompt("One more thing"))
+    later = Session(home, root)
+    new = held_back(later, lambda s: s.prompt("Empty the cart"))
+    facts = {"id": session.id, "path": session.path, "more": more}
+    journey("browse_and_read", new_path=later.path, new=new, **facts)
+
+
+def test_search_reaches_into_a_long_run(home, root, journey):
+    session = Session(home, root).prompt("Feed the aardvark")
+    for number in range(4200):
+        session.reply(f"Step {number}.")
+    journey("search_a_long_run", id=session.id)
+
+
+def test_hover_in_a_log_and_a_terminal(home, root, journey):
+    session = Session(home, root).prompt("Fix the cart")
+    journey("hover", id=session.id, log=home.write(root / "ci.log", f"é🚀 run={session.id}\n"))
+
+
+def test_check_restore_and_resume(home, root, journey):
+    tree, session = removed_worktree(home, root)
+    journey("restore_and_resume", tree=tree)
+    assert launched(home) == [str(tree), "--resume", session.id]
+
+
+def test_an_offer_brings_a_deleted_branch_back(home, root, journey):
+    tree = home.worktree(root, root / "trees/cart", "cart")
+    commit = home.commit(tree, "Work")
+    Session(home, tree, branch="cart").prompt("Fix the cart")
+    home.git(root, "update-ref", "refs/remotes/origin/cart", commit)
+    home.git(root, "worktree", "remove", tree)
+    home.git(root, "branch", "-D", "cart")
+    journey("take_an_offer")
+    assert home.git(tree, "rev-parse", "HEAD") == commit
+
+
+def test_a_live_run_is_forked(home, root, journey):
+    Session(home, root).prompt("Fix the cart").held_by(os.getpid())
+    journey("fork_a_live_run")
+    assert "--fork-session" in launched(home)
+
+
+def test_keep_and_export(home, root, journey):
+    session = Session(home, root).prompt("Fix the cart")
+    page = home.write("cart.html", "old")
+    journey("keep_and_export", id=session.id, path=session.path, destination="~/cart.html")
+    assert "Fix the cart" in page.read_text()
+
+
+def test_why_this_line(home, root, journey):
+    code = "def total(prices):\n    return round(sum(prices) * TAX_RATE, 2)\n"
+    path = home.write(root / "cart.py", code)
+    Session(home, root).prompt("Add the tax").write_file(path, code).reply("Added.")
+    journey("why", file=path)
+
+
+def test_hostile_text_stays_text(home, root, journey):
+    session = Session(home, root).prompt(HOSTILE)
+    session.shell("cat page", "```\n## Forged\n\x1b[2J").reply(f"the last word\n{HOSTILE}")
+    journey("hostile_text", id=session.id)
+
+
+def test_a_killed_server_comes_back(home, root, journey):
+    session = Session(home, root).prompt("Fix the cart")
+    pid_file = home.path / "pid"
+    journey(
+        "killed_server",
+        cmd=["/bin/sh", "-c", 'echo $$ > "$0"; exec "$1" serve', pid_file, RUNSIDE],
+        pid_file=pid_file,
+        log=home.write(root / "ci.log", session.id),
+        path=session.path,
+        more=held_back(session, lambda s: s.reply("One more thing")),
+    )
+
+
+def test_another_protocol_version_is_named(journey):
+    newer = "from runside.lsp import protocol, serve; protocol.VERSION = 2; serve()"
+    journey("another_protocol", cmd=[sys.executable, "-c", newer])
+
+
+def test_health_and_help(journey):
+    journey("health")
+
+
+def test_a_missing_server_is_explained(home, journey):
+    (home.path / ".local/bin/runside").unlink()
+    journey("no_server")
+
+
+def test_the_help_file_has_its_tags_and_every_subcommand():
+    page = (PLUGIN / "doc/runside.txt").read_text()
+    tags = [line.split("\t")[0] for line in (PLUGIN / "doc/tags").read_text().splitlines()]
+    assert tags == sorted(re.findall(r"(?<!\S)\*([:\w.-]+)\*(?!\S)", page))
+    actions = re.findall(r"(?m)^  (\w+) = ", (PLUGIN / "lua/runside/actions.lua").read_text())
+    assert set(re.findall(r"(?m)^:Runside\S* \[?(\w+)", page)) == set(actions)
