@@ -13,6 +13,7 @@ from runside.sources.base import Unit
 from runside.sources.claude_code import entries, layout, resuming
 from runside.sources.claude_code.fold import SessionFold
 from runside.sources.log import Fold, LogSource
+from runside.sources.reading import Reading
 from runside.sources.shared.values import Json
 from runside.system.host import Host
 from runside.system.probe import Probe
@@ -36,6 +37,12 @@ class ClaudeCode(LogSource):
         problems: list[Problem] = []
         yield from layout.units(store, problems)
         yield from problems
+
+    def peek(self, unit: Unit, reading: Reading) -> None:
+        super().peek(unit, reading)
+        for run in reading.runs:
+            # The tail can be all bookkeeping, with the reply that ended the turn before it.
+            run.status = "unknown" if run.status == "interrupted" else run.status
 
     def fold(self, unit: Unit) -> Fold:
         return SessionFold(unit)

@@ -54,7 +54,7 @@ class Conversation:
         """The last branch in each folder, the latest folder last."""
         self.seen: dict[int, None] = {}
         self._place: tuple[Any, Any] = (None, None)
-        self._abandoned: set[int] = set()
+        self._abandoned: dict[int, None] = {}
         self._turns: dict[int, tuple[int, int]] = {}
         """For the parent of each prompt: where its turn starts in the transcript, and its ID."""
         self._calls: dict[str, _Call] = {}
@@ -72,8 +72,7 @@ class Conversation:
             if own in self.seen:
                 return
             self.seen[own] = None
-            if len(self.seen) > 2 * _RECORDS:
-                forget_oldest(self.seen, _RECORDS)
+            forget_oldest(self.seen, _RECORDS)
             if self._abandoned and self._follows_abandoned(own, record):
                 return
         self.last_time = record.get("timestamp") or self.last_time
@@ -202,7 +201,8 @@ class Conversation:
     def _rewind(self, parent: int, record: Json, reading: Reading) -> int:
         """Drop the prompt that had this parent before, and all since. Returns where it stood."""
         start, dropped = self._turns[parent]
-        self._abandoned = set(list(dropwhile(dropped.__ne__, self.seen))[:-1])
+        self._abandoned |= dict.fromkeys(list(dropwhile(dropped.__ne__, self.seen))[:-1])
+        forget_oldest(self._abandoned, _RECORDS)
         self._turns = {key: turn for key, turn in self._turns.items() if turn[0] < start}
         self._calls = {key: call for key, call in self._calls.items() if call.index < start}
         transcript = reading.transcript(self.key)
@@ -221,8 +221,8 @@ class Conversation:
             and said.kind == "prompt"
         ):
             return False
-        if len(self._abandoned) < 4 * _RECORDS:
-            self._abandoned.add(own)
+        self._abandoned[own] = None
+        forget_oldest(self._abandoned, _RECORDS)
         return True
 
     def _from_system(self, record: Json, reading: Reading) -> None:

@@ -45,17 +45,19 @@ def blocks(record: Json) -> list[Any]:
 
 
 def from_model(record: Json, block: Json) -> Entry | None:
-    kind, time = block.get("type"), iso_time(record.get("timestamp"))
+    kind, said, tool = block.get("type"), "", None
+    shown: EntryKind
     if kind == "tool_use":
-        return Entry("tool", "", time, tool_call(text(block.get("name")), block.get("input")))
-    said = text(block.get(kind)) if kind in ("text", "thinking") else ""
-    if not said or said.isspace():
+        shown, tool = "tool", tool_call(text(block.get("name")), block.get("input"))
+    elif kind not in ("text", "thinking") or not (said := text(block.get(kind))) or said.isspace():
         return None
-    if record.get("isApiErrorMessage"):
-        return Entry("notice", said, time)
-    if record["message"].get("model") == SYNTHETIC:
+    elif record.get("isApiErrorMessage"):
+        shown = "notice"
+    elif record["message"].get("model") == SYNTHETIC:
         return None
-    return Entry("reply" if kind == "text" else "thinking", said, time)
+    else:
+        shown = "reply" if kind == "text" else "thinking"
+    return Entry(shown, said, iso_time(record.get("timestamp")), tool, identity=record.get("uuid"))
 
 
 def from_user(record: Json) -> Entry | None:
@@ -71,7 +73,7 @@ def from_user(record: Json) -> Entry | None:
         return None
     if not typed or said.startswith(INTERRUPTION):
         kind = "notice"
-    return Entry(kind, said, iso_time(record.get("timestamp")))
+    return Entry(kind, said, iso_time(record.get("timestamp")), identity=record.get("uuid"))
 
 
 def _untagged(said: str) -> tuple[EntryKind, str]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import islice
 
 from runside.model.entry import Span
 from runside.model.run import Run
@@ -26,6 +27,7 @@ _FACTS = {
 
 _OWN_WORKTREE = re.compile(r"(.+)[\\/]\.claude[\\/]worktrees[\\/].")
 _SUMMARIES = 256
+_AT_ONCE = 32
 
 
 class SessionFold(Fold):
@@ -83,6 +85,8 @@ class SessionFold(Fold):
             key = self.unit.store.key(f"{self.unit.name}#{helper}")
             sidechain = Conversation(self.unit, helper, key, self.unit.name)
             self._sidechains[helper] = sidechain
+            for finished in islice(reversed(self._sidechains.values()), _AT_ONCE, _AT_ONCE + 1):
+                forget_oldest(finished.seen, 1)
             if prompt:
                 self._descriptions[helper] = self._main.adopt(sidechain, prompt.text, reading)
         return self._sidechains[helper]

@@ -1,20 +1,18 @@
 """Whether a session is open now, when it will be deleted, and the commands that carry it on."""
 
 import os
-import re
 
 from runside.model.run import Run
 from runside.model.verdict import Launch, Needs, Refusal
 from runside.sources.base import list_folder
 from runside.sources.shared.documents import optional_json
-from runside.sources.shared.launching import store_variable
+from runside.sources.shared.launching import UUID, store_variable
 from runside.sources.shared.values import Json, count, dig, number, table, text, unix_time
 from runside.system.probe import Probe
 
 VARIABLE = "CLAUDE_CONFIG_DIR"
 DEFAULT_STORE = ".claude"
 
-_SESSION_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _DEFAULT_DAYS = 30
 _CLOCK_SLACK = 5
 
@@ -24,7 +22,7 @@ def needs(run: Run, probe: Probe) -> Needs:
     _note_liveness(found, run, probe)
     if run.kind == "helper":
         return found
-    if not _SESSION_ID.fullmatch(run.id):
+    if not UUID.fullmatch(run.id):
         message = "Claude Code resumes by session ID; name this file after its ID again."
         found.refusal = Refusal("no-session", message)
         return found

@@ -53,7 +53,7 @@ def _look(path: str) -> tuple[bool, dict[str, str]]:
     """Say whether an old release may have begun a file, and give the summaries at its head."""
     try:
         with open_regular(path) as file:
-            head = file.read1(_HEAD_BYTES)  # type: ignore[attr-defined]
+            head = file.read(_HEAD_BYTES)
     except OSError:
         return False, {}
     titles: dict[str, str] = {}

@@ -12,7 +12,7 @@ from runside.model.verdict import Needs
 from runside.sources.base import Unit
 from runside.sources.codex import entries, resuming
 from runside.sources.codex.fold import ThreadFold
-from runside.sources.codex.layout import ACTIVE, ARCHIVE, Layout
+from runside.sources.codex.layout import ACTIVE, ARCHIVE, INDEX, Layout
 from runside.sources.log import Fold, LogSource
 from runside.sources.shared.values import Json
 from runside.system.host import Host
@@ -27,7 +27,8 @@ class Codex(LogSource):
         return [host.folder(resuming.VARIABLE, resuming.DEFAULT_STORE)]
 
     def watched(self, store: Store) -> list[str]:
-        return [os.path.join(store.path, folder) for folder in (ACTIVE, ARCHIVE, resuming.LOCKS)]
+        places = (ACTIVE, ARCHIVE, INDEX, resuming.LOCKS)
+        return [os.path.join(store.path, place) for place in places]
 
     def discover(self, store: Store, surroundings: Surroundings) -> Iterator[Unit | Problem]:
         layout = Layout(store)

@@ -77,7 +77,7 @@ class Call:
         given = item.get("arguments") or item.get("input") or item.get("action")
         arguments = decode_arguments(given)
         self.tool: Tool = tool_call(name(item.get("name")) or kind.partition(":")[2], arguments)
-        self.entry = Entry("tool", "", time, self.tool)
+        self.entry = Entry("tool", "", time, self.tool, identity=name(item.get("call_id")))
         self.index = 0
         self._patch_folder: str | None = None
         self._is_patch = self.tool.name != _SCRIPT and "*** Begin Patch" in self.tool.input

@@ -54,7 +54,9 @@ def speech(kind: str, payload: Json, record: Json) -> Entry | None:
     entry_kind, said = _SPEECH[kind](payload)
     if not said or said.isspace():
         return None
-    return Entry(entry_kind, said, iso_time(record.get("timestamp")))
+    return Entry(
+        entry_kind, said, iso_time(record.get("timestamp")), identity=name(payload.get("id"))
+    )
 
 
 def _typed_prompt(event: Json) -> _Said:

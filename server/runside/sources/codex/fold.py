@@ -17,8 +17,8 @@ from runside.sources.log import MALFORMED, Fold
 from runside.sources.reading import Reading
 from runside.sources.shared.values import Json, count, dig, iso_time, name, text
 
-# Speech is stored twice, as the person saw it and as the model did. Each generation has one copy
-# that is free of injected text, except the first.
+# Speech is stored twice: as the person saw it, and with injected text as the model did.
+# Bare files have only the second.
 _SPEECH = {
     "paginated": {
         *("item:UserMessage", "item:AgentMessage", "item:Reasoning"),
@@ -30,6 +30,7 @@ _SPEECH = {
     },
     "bare": {"response:message", "response:reasoning"},
 }
+_ASIDES = {"response:message", "item:CommandExecution"}
 _REWOUND = "The conversation was rewound to this point."
 _CWD = re.compile(r"<environment_context>.*?<cwd>(.+?)</cwd>", re.S)
 _OWN_WORKTREE = re.compile(r"[\\/]worktrees[\\/][0-9a-f]{4}[\\/][^\\/]+")
@@ -79,13 +80,19 @@ class ThreadFold(Fold):
         self._updated = record.get("timestamp") or self._updated
         if span[0] != self._file:
             self._open_file(kind, payload, record, span, reading)
-        if kind in _SPEECH[self._generation] or _is_aside(kind, payload, self._generation):
+        if handler := _HANDLERS.get(kind):
+            handler(self, payload, reading)
+        elif kind in _SPEECH[self._generation] or (kind in _ASIDES and self._is_aside(payload)):
             self._say(kind, payload, record, span, reading)
         elif kind in calls.KINDS:
             transcript = reading.transcript(self._key)
             self._calls.take(kind, payload, record, span, self._cwd, transcript)
-        elif handler := _HANDLERS.get(kind):
-            handler(self, payload, reading)
+
+    def _is_aside(self, payload: Json) -> bool:
+        """Say whether it is the person's own `!command`, or a helper's report in a legacy file."""
+        if payload.get("role") == "user" and self._generation == "legacy":
+            return calls.plain(payload.get("content")).startswith(entries.ASIDES)
+        return payload.get("source") == "user_shell"
 
     def _open_file(
         self, kind: str, payload: Json, record: Json, span: Span, reading: Reading
@@ -207,14 +214,6 @@ _HANDLERS: dict[str, Callable[[ThreadFold, Json, Reading], None]] = {
     "event:token_count": lambda fold, event, _: fold._usage.take_count(event),
     "token_usage_record": lambda fold, payload, _: fold._usage.take_record(payload),
 }
-
-
-def _is_aside(kind: str, payload: Json, generation: str) -> bool:
-    """Say whether it is the person's own `!command`, or a helper's report in a legacy file."""
-    if kind == "response:message":
-        is_input = generation == "legacy" and payload.get("role") == "user"
-        return is_input and calls.plain(payload.get("content")).startswith(entries.ASIDES)
-    return kind == "item:CommandExecution" and payload.get("source") == "user_shell"
 
 
 def _about(meta: Json) -> dict[str, str | None]:

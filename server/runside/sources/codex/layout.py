@@ -13,6 +13,7 @@ from runside.sources.shared.values import Json, count, dig, name, table, text
 
 ACTIVE = "sessions"
 ARCHIVE = "archived_sessions"
+INDEX = "session_index.jsonl"
 
 _NAME = re.compile(
     r"rollout-(\d{4}-\d\d-\d\d(?:T\d\d-\d\d-\d\d)?)-([^_.]+)(?:_([^_.]+))?\.jsonl(\.zst)?"
@@ -82,7 +83,7 @@ class Layout:
     @property
     def _index(self) -> str:
         # All threads share this file, so a kept copy has none of its own.
-        return os.path.join(self.store.origin or self.store.path, "session_index.jsonl")
+        return os.path.join(self.store.origin or self.store.path, INDEX)
 
     def _walk(self, folder: str, *, archived: bool, depth: int = _DEPTH) -> Iterator[Rollout]:
         for entry in list_folder(folder, self.problems):
@@ -126,11 +127,6 @@ def parent_thread(meta: Json) -> str | None:
     spawner = dig(subagent, "thread_spawn", "parent_thread_id")
     parent = name(spawner or meta.get("parent_thread_id") or meta.get("session_id"))
     return parent if subagent and parent != meta.get("id") else None
-
-
-def unarchived_path(store: str, filename: str) -> str:
-    year, month, day = filename.removeprefix("rollout-")[:10].split("-")
-    return os.path.join(store, ACTIVE, year, month, day, filename)
 
 
 @lru_cache(maxsize=1 << 16)

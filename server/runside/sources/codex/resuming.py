@@ -1,19 +1,17 @@
 """Whether a thread is loaded now, whether its files are all there, and its commands."""
 
 import os
-import re
 
 from runside.model.run import Run, Store
-from runside.model.verdict import Launch, Move, Needs, Refusal
-from runside.sources.codex.layout import ARCHIVE, Layout, unarchived_path
-from runside.sources.shared.launching import store_variable
+from runside.model.verdict import Launch, Needs, Refusal
+from runside.sources.codex import archive
+from runside.sources.codex.layout import Layout
+from runside.sources.shared.launching import UUID, store_variable
 from runside.system.probe import Probe
 
 VARIABLE = "CODEX_HOME"
 DEFAULT_STORE = ".codex"
 LOCKS = "thread-writer-locks"
-
-_THREAD_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def needs(run: Run, probe: Probe) -> Needs:
@@ -22,7 +20,7 @@ def needs(run: Run, probe: Probe) -> Needs:
         message = "Codex no longer reads files of this age; export it and start a new thread."
         found.impossible = Refusal("cli-cannot-resume", message)
         return found
-    if not _THREAD_ID.fullmatch(run.id):
+    if not UUID.fullmatch(run.id):
         # Given anything else, Codex silently starts a new thread.
         message = "Codex resumes by thread ID; name this file after its ID again."
         found.refusal = Refusal("no-session", message)
@@ -34,11 +32,7 @@ def needs(run: Run, probe: Probe) -> Needs:
     found.elsewhere = Launch("codex", ("resume", run.id, "-C", "{folder}"), env)
     found.missing = _missing(run, probe)
     if "archived" in run.facts:
-        found.unarchive = tuple(
-            Move(path, unarchived_path(store, filename))
-            for filename in run.facts["archived"]
-            if os.path.exists(path := os.path.join(store, ARCHIVE, filename))
-        )
+        found.unarchive = archive.moves(store, run.facts["archived"])
     return found
 
 

@@ -1,8 +1,11 @@
-"""Pointing a CLI at the store that holds a run."""
+"""Pointing a CLI at a run, and at the store that holds it."""
 
+import re
 from pathlib import Path
 
 from runside.system.probe import Probe
+
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 def store_variable(probe: Probe, store: str, variable: str, default: str) -> dict[str, str]:

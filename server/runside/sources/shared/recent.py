@@ -5,7 +5,7 @@ from typing import Any
 
 
 def forget_oldest(memory: dict[Any, Any], keep: int) -> None:
-    """Drop all but the items that were added last."""
-    if len(memory) > keep:
+    """Drop all but the items that were added last, once there are twice as many."""
+    if len(memory) > 2 * keep:
         for key in list(islice(memory, len(memory) - keep)):
             del memory[key]
