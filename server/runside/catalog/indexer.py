@@ -1,6 +1,7 @@
 """The background thread that keeps the index, and this process's view of it, up to date."""
 
 import logging
+import os
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -183,7 +184,8 @@ class Indexer:
             return _SCAN_SECONDS[0]
         if self.indexing:
             return _BUSY_SECONDS
-        return min([self._scan_due, *self._stores_due.values()]) - time.monotonic()
+        due = min([self._scan_due, *self._stores_due.values()])
+        return min(due - time.monotonic(), _SCAN_SECONDS[0])
 
     def _step(self) -> None:
         if not (index := self.custody.index()):
@@ -194,7 +196,8 @@ class Indexer:
                 self._planned_for, self._goal, self._listed, self._read = None, 0, 0, 0
                 self._follow(index)
                 self._index = index
-        if self._planned_for is None or time.monotonic() >= self._scan_due:
+        appeared = any(map(os.path.exists, self._plan.absent))
+        if appeared or self._planned_for is None or time.monotonic() >= self._scan_due:
             self._scan_all(index)
         self._loaded.set()
         self._scan_events(index)
@@ -216,12 +219,12 @@ class Indexer:
 
     def _scan_all(self, index: Index, *, only_if_replanned: bool = False) -> None:
         with self._scanning:
-            started, folders = time.thread_time(), self.mirror.folders
+            folders = self.mirror.folders
             if self._adopt(self._make_plan()) or not only_if_replanned:
                 self._loaded.set()
                 self._scan_stores(index, self._plan.stores, self._due_retries())
                 index.queue.drop_vanished_stores()
-                rest = (time.thread_time() - started) * _SCAN_REST
+                rest = sum(scan.seconds for scan in self.scans.values()) * _SCAN_REST
                 if self._watcher and self._watcher.watch(self._plan.stores):
                     rest = 0  # Something may change before the new watches are in place.
                 shortest, longest = _SCAN_SECONDS

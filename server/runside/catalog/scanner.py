@@ -20,6 +20,8 @@ class Plan:
 
     stores: tuple[Store, ...] = ()
     surroundings: Surroundings = field(default_factory=Surroundings)
+    absent: tuple[str, ...] = ()
+    """Folders that cannot be watched, because they are not there yet."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +35,9 @@ class Scan:
 def scan_store(
     queue: Queue, store: Store, surroundings: Surroundings, again: Collection[int]
 ) -> Scan:
-    started = time.thread_time()
+    reader, started = source(store.source), time.thread_time()
     try:
-        found = list(source(store.source).discover(store, surroundings))
+        found = list(reader.discover(store, surroundings))
     except Exception as error:  # One broken store must not hide the others.
         return Scan([], [problem(store.path, error)], time.thread_time() - started)
     units = queue.update(store, (item for item in found if isinstance(item, Unit)), again)

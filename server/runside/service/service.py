@@ -338,7 +338,7 @@ class Service:
         surroundings = self._survey().surroundings
         self._places = find_stores(self.host, self.settings, surroundings)
         kept = [s for s in self._resumer.kept_stores() if s.source not in self.settings.disabled]
-        return Plan((*self._places.stores, *kept), surroundings)
+        return Plan((*self._places.stores, *kept), surroundings, self._places.absent())
 
     def _runs_changed(self, keys: Collection[str]) -> None:
         self._upkeep.note_changes(keys)

@@ -19,6 +19,11 @@ class Places:
     """For each source, every place that was looked at."""
     problems: dict[str, list[Problem]] = field(default_factory=dict)
 
+    def absent(self) -> tuple[str, ...]:
+        roots = [root for each in self.roots.values() for root in each]
+        watched = [path for store in self.stores for path in source(store.source).watched(store)]
+        return tuple(path for path in roots + watched if not os.path.exists(path))
+
 
 def find_stores(host: Host, settings: Settings, surroundings: Surroundings) -> Places:
     places, seen = Places(), set()

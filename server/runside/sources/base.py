@@ -139,9 +139,12 @@ def file_unit(
         except (OSError, ValueError):
             stamps.append("-")  # Reading names the problem, if it is one.
             continue
-        if member.endswith("-wal") and not found.st_size:
-            stamps.append("-")  # A reader of the database can make an empty one.
+        # Merely reading a database can make an empty -wal file, or change its ctime.
+        is_wal = member.endswith("-wal")
+        if is_wal and not found.st_size:
+            stamps.append("-")
             continue
-        stamps.append(f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}")
+        changed = 0 if is_wal else found.st_ctime_ns
+        stamps.append(f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{changed}")
         size, modified = size + found.st_size, max(modified, found.st_mtime)
     return Unit(store, name, path, " ".join(stamps), size, modified, hints or {})

@@ -5,8 +5,9 @@ import os
 import posixpath
 import re
 from sys import platform
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
+_FILE_URI = re.compile(r"(?is)file:(?://([^/]*))?(/.*)")
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:(?:[\\/]|$)|\\\\")
 
 
@@ -17,12 +18,12 @@ def is_absolute(path: str) -> bool:
 
 def from_uri(uri: str) -> str | None:
     """Return the path of a `file:` URI, and None for any other."""
-    if not uri.lower().startswith("file:"):
+    parts = _FILE_URI.fullmatch(uri)
+    if parts is None:
         return None
-    parts = urlsplit(uri)
-    path = unquote(parts.path, errors="surrogateescape")
-    if parts.netloc not in ("", "localhost"):
-        return f"\\\\{parts.netloc}{ntpath.normpath(path)}"
+    host, path = parts[1], unquote(parts[2])
+    if host and host != "localhost":
+        return f"\\\\{host}{ntpath.normpath(path)}"
     return path[1:] if _WINDOWS_PATH.match(path, 1) else path
 
 
