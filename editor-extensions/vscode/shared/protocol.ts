@@ -17,6 +17,7 @@ export interface Requests {
   forgetRun: [{ run: string }, KeptRun];
   listKept: [object, { runs: KeptRun[] }];
   status: [object, { sources: { name: string; runs: number }[] }];
+  sync: [object, unknown];
   diagnose: [object, { text: string }];
 }
 

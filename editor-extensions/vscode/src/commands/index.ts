@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Run } from "../../shared/protocol";
 import { pickRun } from "../pickers/run";
-import { report } from "../ui/notify";
+import { busy, report } from "../ui/notify";
 import type { Context, Target } from "./context";
 import { showDiagnostics } from "./diagnostics";
 import { exportRun } from "./export";
@@ -37,7 +37,10 @@ const COMMANDS: Record<string, Command> = {
   whyThisLine,
   runsForFile,
 
-  refresh: ({ server }) => server.announce(),
+  refresh: async ({ server }) => {
+    await busy("Looking for runs", server.request("sync", {}));
+    server.announce();
+  },
   showAll: ({ runs }) => runs.change({ scope: "all" }),
   showWorkspace: ({ runs }) => runs.change({ scope: "workspace" }),
   groupBy: chooseGrouping,

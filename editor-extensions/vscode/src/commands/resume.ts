@@ -9,7 +9,8 @@ import type { Context, Target } from "./context";
 
 type Purpose = "Resume" | "Fork" | "Open";
 
-/** The terminal that resumed each run, by its key. */
+/** By key, the runs on their way to a terminal, and the terminals of those that got there. */
+const starting = new Set<string>();
 const terminals = new Map<string, vscode.Terminal>();
 
 export async function resume(
@@ -20,8 +21,14 @@ export async function resume(
   // Some agents take no lock, so the verdict alone would let a second click start a second one.
   const open = terminals.get(run.key);
   if (open && vscode.window.terminals.includes(open)) return open.show();
-  const prepared = await prepare(server, run, "Resume", target.offer);
-  if (prepared) terminals.set(run.key, launch(run, prepared));
+  if (starting.has(run.key)) return;
+  starting.add(run.key);
+  try {
+    const prepared = await prepare(server, run, "Resume", target.offer);
+    if (prepared) terminals.set(run.key, launch(run, prepared));
+  } finally {
+    starting.delete(run.key);
+  }
 }
 
 export async function fork({ server }: Context, run: Run): Promise<void> {

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { FromDetails, ToDetails } from "../../shared/messages";
-import { messageOf } from "../../shared/text";
+import { whyNotLoaded } from "../server/refusal";
 import type { Server } from "../server/server";
 import { coalesce } from "../ui/coalesce";
 import type { Pages } from "../ui/pages";
@@ -70,7 +70,7 @@ export class DetailsView implements vscode.Disposable {
       ]);
       return { type: "run", run, verdict };
     } catch (error) {
-      return { type: "nothing", message: messageOf(error) };
+      return { type: "nothing", message: whyNotLoaded(error) };
     }
   }
 }

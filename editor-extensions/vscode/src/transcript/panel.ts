@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { titleOf } from "../../shared/format";
 import type { FromTranscript, Place, ToTranscript } from "../../shared/messages";
 import type { PageParams, Run } from "../../shared/protocol";
-import { messageOf } from "../../shared/text";
+import { whyNotLoaded } from "../server/refusal";
 import type { Change, Server } from "../server/server";
 import { withoutIcons } from "../ui/inert";
 import { report } from "../ui/notify";
@@ -67,7 +67,7 @@ export class TranscriptPanel {
       }
       this.post({ type: "page", id, page });
     } catch (error) {
-      this.post({ type: "refused", id, message: messageOf(error) });
+      this.post({ type: "refused", id, message: whyNotLoaded(error) });
     }
   }
 

@@ -68,9 +68,7 @@ export function Checks({ verdict: { checks } }: { verdict: Verdict }) {
         {checks.map(({ name, ok, detail }) => (
           <li class={ok ? "item passed" : "item failed"} key={name}>
             <Icon name={ok ? "check" : "close"} label={ok ? "Passed" : "Failed"} />
-            <span>
-              {name} <span class="muted">{visible(detail)}</span>
-            </span>
+            {visible(detail)}
           </li>
         ))}
       </ul>

@@ -23,6 +23,7 @@ export class Finder {
   private matches: number[] = [];
   private current: number | undefined;
   private done = true;
+  private stale = false;
   private asked: string | undefined;
   private timer: number | undefined;
 
@@ -47,6 +48,7 @@ export class Finder {
     this.matches = [];
     this.current = undefined;
     this.done = !query;
+    this.stale = false;
     this.timer = setTimeout(() => {
       this.asked = query;
       send({ type: "find", query });
@@ -65,7 +67,14 @@ export class Finder {
     this.owner.draw();
   }
 
+  /** The run changed, so the next step past the last match looks again. */
+  expire(): void {
+    this.stale = true;
+  }
+
   step(by: 1 | -1): void {
+    const exhausted = (this.current ?? -1) + by >= this.matches.length;
+    if (exhausted && this.stale) this.type(this.query);
     this.select(((this.current ?? -by) + by + this.matches.length) % this.matches.length);
   }
 

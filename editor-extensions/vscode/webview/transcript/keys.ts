@@ -1,5 +1,5 @@
 import type { Reader } from "./reader";
-import { firstVisible } from "./viewport";
+import { firstVisible, scroller } from "./viewport";
 
 type Keys = Record<string, (reader: Reader, event: KeyboardEvent) => void>;
 
@@ -21,6 +21,8 @@ const OUTSIDE_INPUTS: Keys = {
 };
 
 export function handleKey(reader: Reader, event: KeyboardEvent): void {
+  // With the focus nowhere, as after its entry was paged out, arrow keys would scroll nothing.
+  if (document.activeElement === document.body) scroller().focus();
   const action = (event.target instanceof HTMLInputElement ? ANYWHERE : OUTSIDE_INPUTS)[event.key];
   if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();

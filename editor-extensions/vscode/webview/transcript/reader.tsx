@@ -71,6 +71,7 @@ export class Reader {
 
   /** Take in a change to the run. Someone who is at its end stays there. */
   refresh(): void {
+    this.finder.expire();
     this.enqueue("refresh", async () => {
       if (!this.pager.page) return this.begin();
       const { end, total } = this.pager;

@@ -53,6 +53,6 @@ export function holdingStill(change: () => void): void {
   if (drift) scroller().scrollTop += drift;
 }
 
-function scroller(): HTMLElement {
+export function scroller(): HTMLElement {
   return root.querySelector("main") ?? root;
 }

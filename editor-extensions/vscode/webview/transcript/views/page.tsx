@@ -20,7 +20,7 @@ export function Page({ reader }: { reader: Reader }) {
       )}
       {page && page.problems.length > 0 && <Problems problems={page.problems} />}
       {finder.open && <FindBar finder={finder} />}
-      <main onScroll={() => reader.scrolled()}>
+      <main tabIndex={-1} onScroll={() => reader.scrolled()}>
         {!page && !error && <p class="empty muted">Reading the transcript…</p>}
         {page?.total === 0 && <p class="empty muted">This run has no entries of its own.</p>}
         <div role="feed" aria-label="Transcript">

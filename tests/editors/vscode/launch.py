@@ -1,0 +1,110 @@
+"""Building the extension, and running it in code-server and Chromium on loopback."""
+
+import importlib.util
+import os
+import re
+import shutil
+import signal
+import subprocess
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tests.support.home import RUNSIDE, eventually
+
+EXTENSION = Path(__file__).parents[3] / "editor-extensions" / "vscode"
+PATH = os.environ.get("PATH", "")
+CODE_SERVER = shutil.which("code-server")
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+NPM = shutil.which("npm")
+NEEDS = {
+    "code-server": CODE_SERVER,
+    "chromium": CHROMIUM,
+    "playwright": importlib.util.find_spec("playwright"),
+    "`npm ci` in editor-extensions/vscode": NPM and (EXTENSION / "node_modules").is_dir(),
+}
+
+SETTINGS = {
+    "chat.disableAIFeatures": True,
+    "extensions.autoCheckUpdates": False,
+    "extensions.autoUpdate": False,
+    "files.autoSave": "off",
+    "git.enabled": False,
+    "security.workspace.trust.startupPrompt": "always",
+    "telemetry.telemetryLevel": "off",
+    # The terminal's text is then in the DOM.
+    "terminal.integrated.gpuAcceleration": "off",
+    "update.mode": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.startupEditor": "none",
+    "workbench.tips.enabled": False,
+}
+CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+def build(home):
+    env = home.env | {"PATH": PATH, "npm_config_offline": "true"}
+    _run([NPM, "run", "package"], env, cwd=EXTENSION)
+    return EXTENSION / "runside.vsix"
+
+
+@contextmanager
+def code_server(home, vsix):
+    """Yield the address of a VS Code that has the extension, and the server on its PATH."""
+    (home.bin / "runside").symlink_to(RUNSIDE)
+    home.write("vscode/User/settings.json", SETTINGS)
+    home.write("vscode/Machine/settings.json", {})
+    # VS Code takes its PATH from a login shell.
+    home.write(".profile", f"PATH='{home.bin}'\n")
+    data, log = home.path / "vscode", home.path / "code-server.log"
+    env = home.env | {"EXTENSIONS_GALLERY": "{}", "SHELL": "/bin/sh"}
+    argv = [*_program(), "--user-data-dir", data, "--extensions-dir", data / "extensions"]
+    _run([*argv, "--install-extension", vsix], env)
+    argv += ["--bind-addr", "127.0.0.1:0", "--auth", "none"]
+    argv += ["--disable-telemetry", "--disable-update-check", "--disable-proxy"]
+    with log.open("wb") as output:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+        process = subprocess.Popen(argv, env=env, cwd=home.path, start_new_session=True, **streams)
+    try:
+        yield eventually(lambda: re.search(r"http://127\.0\.0\.1:[1-9]\d*", log.read_text()), 180)[
+            0
+        ]
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@contextmanager
+def browser_page(home):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=CHROMIUM, args=CHROMIUM_FLAGS, env=home.env | {"PATH": PATH}
+        )
+        context = browser.new_context(
+            viewport={"width": 1360, "height": 860},
+            locale="en-US",
+            permissions=["clipboard-read", "clipboard-write"],
+        )
+        yield context.new_page()
+        browser.close()
+
+
+def _program():
+    """Go round conda-forge's wrapper, which needs a full PATH and splits arguments at spaces."""
+    prefix = Path(CODE_SERVER).resolve().parents[1]
+    entry = prefix / "share/code-server/out/node/entry.js"
+    return [prefix / "bin/node", entry] if entry.exists() else [CODE_SERVER]
+
+
+def _run(argv, env, cwd=None):
+    streams = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
+    done = subprocess.run(argv, env=env, cwd=cwd, timeout=600, **streams)
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -1,0 +1,154 @@
+"""A VS Code window, driven as a person would drive it."""
+
+import re
+import time
+from contextlib import suppress
+
+import psutil
+from playwright.sync_api import Error as PlaywrightError
+from playwright.sync_api import expect
+
+from tests.support.home import eventually
+
+PATIENCE = 25
+"""Seconds to wait for anything. Only a failure takes this long."""
+START_UP = 300
+
+
+class Window:
+    def __init__(self, page, home, repo):
+        self.page, self.home, self.repo = page, home, repo
+        page.set_default_timeout(PATIENCE * 1000)
+        self.sidebar = page.locator(".part.sidebar")
+        self.picker = page.locator(".quick-input-widget")
+        self.dialog = page.locator(".monaco-dialog-box")
+        self.terminal = page.locator(".terminal-wrapper.active .xterm-rows")
+
+    def enter(self, *, trust):
+        """Answer a new window's first question, and open the runside view."""
+        answer = self.dialog.get_by_role("button", name="Yes, I trust" if trust else "No, I don")
+        answer.click(timeout=START_UP * 1000)
+        self.page.locator('.activitybar a[aria-label^="runside"]').click(timeout=START_UP * 1000)
+
+    def tidy(self):
+        for _ in range(2):
+            self.page.keyboard.press("Escape")
+        self.command("Notifications: Clear All Notifications")
+        if self.page.locator(".tabs-container .tab").count():
+            self.command("View: Close All Editors")
+        if self.page.locator(".terminal-wrapper").count():
+            self.command("Terminal: Kill All Terminals")
+
+    def configure(self, settings):
+        """Replace the user's settings for the machine that the server runs on."""
+        self.home.write("vscode/Machine/settings.json", settings)
+
+    def command(self, title):
+        self._quick_open(f">{title}", title)
+
+    def open_file(self, name):
+        self._quick_open(str(self.repo / name), name)
+        self.tab(name).wait_for()
+
+    def type(self, text):
+        self.picker.locator(".quick-input-box input").fill(text)
+
+    def choice(self, text):
+        return self.picker.locator(".monaco-list-row").filter(has_text=text).first
+
+    def pick(self, text):
+        self.choice(text).click()
+
+    def row(self, name):
+        return self.sidebar.get_by_role("treeitem", name=name).first
+
+    def open_run(self, title):
+        """Click a run in the tree, and return its transcript."""
+        self.row(title).click()
+        return self.transcript(title)
+
+    def menu(self, row, item):
+        self.row(row).click(button="right")
+        entry = self.page.get_by_role("menuitem", name=item)
+        # A menu ignores clicks for a moment after it opens.
+        entry.hover()
+        self.page.keyboard.press("Enter")
+
+    def tab(self, text):
+        return self.page.locator(".tabs-container .tab").filter(has_text=text)
+
+    def toast(self, text):
+        return self.page.locator(".notification-toast").filter(has_text=text).first
+
+    def transcript(self, title):
+        return self._page("transcript", title)
+
+    def details(self, title):
+        return self._page("details", title)
+
+    def line(self, text):
+        return self.page.locator(".part.editor .view-line > span").filter(has_text=text).first
+
+    def hover(self, target, text, inset=30):
+        """Rest the mouse on something until a hover with this text shows, and return the hover."""
+        card = self.page.locator(".monaco-hover:visible").filter(has_text=text).first
+
+        def shows():
+            self.page.mouse.move(250, 5)
+            self.point_at(target, inset)
+            return self.appears(card)
+
+        self.until(shows)
+        return card
+
+    def point_at(self, target, inset):
+        """Move the mouse to just inside the start of some text."""
+        box = self.until(target.bounding_box)  # None while its line is being drawn again.
+        self.page.mouse.move(box["x"] + inset, box["y"] + box["height"] / 2, steps=4)
+
+    def until(self, condition):
+        return eventually(condition, PATIENCE)
+
+    def sees(self, locator):
+        """Wait until something is scrolled into view."""
+        expect(locator).to_be_in_viewport(timeout=PATIENCE * 1000)
+
+    def appears(self, locator, seconds=4):
+        deadline = time.monotonic() + seconds
+        while not locator.is_visible() and time.monotonic() < deadline:
+            self.page.wait_for_timeout(100)
+        return locator.is_visible()
+
+    def server_process(self):
+        """Return the `runside serve` that this window started."""
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                ours = process.cmdline()[-2:] == [str(self.home.bin / "runside"), "serve"]
+                if ours and process.parent().cmdline() != process.cmdline():
+                    return process
+        return None
+
+    def _quick_open(self, typed, label):
+        # A page that is still loading can take the focus, which closes the picker.
+        def chosen():
+            if not self.picker.is_visible():
+                self.page.locator(".command-center-center").click()
+            row = self.picker.locator(".label-name").get_by_text(re.compile(f"^{re.escape(label)}"))
+            with suppress(PlaywrightError):
+                self.picker.locator(".quick-input-box input").fill(typed, timeout=5000)
+                row.first.click(timeout=10_000)
+                return True
+
+        self.until(chosen)
+
+    def _page(self, name, title):
+        def find():
+            self.page.wait_for_timeout(100)
+            for frame in self.page.frames:
+                with suppress(PlaywrightError):
+                    heading = frame.locator("#page h1:visible").filter(has_text=title)
+                    if frame.title() == f"runside {name}" and heading.count():
+                        return frame
+            return None
+
+        return self.until(find)
