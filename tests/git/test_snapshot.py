@@ -77,3 +77,24 @@ def test_a_worktree_whose_repository_went_is_no_checkout(home):
 @pytest.mark.parametrize("name", ["main", "HEAD", "--all", "abc\nHEAD", "0" * 40])
 def test_only_an_object_id_names_a_commit(home, name):
     assert snapshot_of(home.repository()).commit(name) is None
+
+
+def test_a_damaged_repository_does_not_answer_as_the_one_around_it(home):
+    home.repository("outer")
+    inner = home.repository("outer/inner")
+    home.write(inner / ".git/HEAD", "\0\0\0")
+    snapshot = snapshot_of(inner)
+    assert (snapshot.branches, "does not take" in snapshot.failure) == ({}, True)
+
+
+def test_sha256_and_reftable(home):
+    shop = home.path / "shop"
+    home.env["GIT_DEFAULT_REF_FORMAT"] = "reftable"  # Before 2.45, git passes over this.
+    home.git(home.path, "init", "-b", "main", "--object-format=sha256", shop)
+    first = home.commit(shop, "Begin")
+    tree = home.worktree(shop, "wt/a", "a")
+    for change in (("commit", "--allow-empty", "-m", "More"), ("switch", "--detach")):
+        before = snapshot_of(tree)
+        assert before.is_current() and before.commit(first[:9]) == before.branches["main"] == first
+        home.git(tree, *change)
+        assert not before.is_current()

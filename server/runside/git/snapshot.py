@@ -97,9 +97,13 @@ class Snapshot:
                 raise
             listing, end = git(self.root, "worktree", "list", "--porcelain"), "\n"  # Before 2.36.
         worktrees = [_worktree(entry.split(end)) for entry in listing.split(end * 2) if entry]
+        own = identity(self.root), identity(self.common_folder)
+        if not worktrees or identity(worktrees[0].path) not in own:
+            # git passes over a damaged repository, and answers for the one around it.
+            raise RefusedError("git-failed", f"git does not take {self.root} for a repository")
         linked = (worktree for worktree in worktrees[1:] if not is_draft(worktree))
         # For a submodule, git gives the git folder in place of the main checkout.
-        return (*(replace(main, path=self.root) for main in worktrees[:1]), *linked)
+        return (replace(worktrees[0], path=self.root), *linked)
 
 
 def uncommitted(top: str) -> list[str]:

@@ -197,5 +197,6 @@ def _judgement(facts: Facts, record: Record, status: Status) -> Judgement:
 
 
 def _location(record: Record, site: Site) -> Location:
-    repo = record.repo or site.repo or (record.place.repo if record.place else None)
+    named = record.repo or (record.place.repo if record.place else None)
+    repo = (named or site.repo) if site.husk else (site.repo or named)
     return Location(repo, site.worktree, site.branch)

@@ -68,7 +68,7 @@ class Tracer:
             or self._of(place)
             or self._registering(folder)
             or self._of(self.neighbour(folder))
-            or self._look.checkout(folder)
+            or (None if place else self._look.checkout(folder))
         )
         if found:
             return Trace(found)

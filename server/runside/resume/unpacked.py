@@ -1,6 +1,7 @@
 """Kept runs whose originals are gone, laid out in the cache for their source to read."""
 
 import os
+import time
 from pathlib import Path
 
 from runside.model.errors import RefusedError
@@ -10,6 +11,8 @@ from runside.resume.copies import Copy
 from runside.resume.kept import Kept, Manifests
 from runside.sources import NAMES
 
+_RETRY_SECONDS = 60
+
 
 class Unpacked:
     def __init__(self, cache: Path, manifests: Manifests) -> None:
@@ -18,6 +21,7 @@ class Unpacked:
         self._lock = cache / "kept.lock"
         self._manifests = manifests
         self._wanted: dict[Path, tuple[str, Copy]] | None = None
+        self._tried_at = 0.0
 
     def stores(self) -> list[Store]:
         shelf = self._manifests.shelf().values()
@@ -27,9 +31,10 @@ class Unpacked:
             store = self._store(kept)
             stores[store.path] = store
             wanted |= {Path(store.path, copy.path): (kept.key, copy) for copy in kept.files}
-        if wanted != self._wanted or not all(map(os.path.exists, wanted)):
+        resting = self.problems and time.monotonic() - self._tried_at < _RETRY_SECONDS
+        if wanted != self._wanted or not (resting or all(map(os.path.exists, wanted))):
             self.problems = self._lay_out(wanted) if wanted or self._folder.exists() else []
-            self._wanted = wanted
+            self._wanted, self._tried_at = wanted, time.monotonic()
         return [store for store in stores.values() if os.path.isdir(store.path)]
 
     def _store(self, kept: Kept) -> Store:
