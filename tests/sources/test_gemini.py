@@ -251,6 +251,15 @@ def test_damage_is_named_and_hides_nothing_else(home, session):
     assert [problem.path for problem in found.problems] == [str(broken)]
 
 
+def test_without_its_header_it_is_read_but_not_resumed(home, session):
+    session.prompt("Go").change({"$set": {"sessionId": ID}})
+    session.path.write_bytes(session.path.read_bytes().partition(b"\n")[2])
+    found = read_all("gemini", home)
+    assert found.said(ID) == [("prompt", "Go")]
+    assert found.needs(ID).refusal.reason == "corrupt"
+    assert "header" in found.problems[0].message
+
+
 def test_it_resumes_by_id_with_the_home_that_holds_it(home, session):
     session.prompt("Go")
     assert read_all("gemini", home).needs(ID).launch == Launch("gemini", ("--resume", ID))

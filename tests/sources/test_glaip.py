@@ -179,7 +179,6 @@ def test_figures_count_rows_alone(home, cache):
     cache.manifest.write_bytes(b"\xef\xbb\xbf" + cache.manifest.read_bytes() + b'\r\n[1]\n{"run\n')
     cache.transcript("extra.jsonl")
     assert GLAIP.describe(Store("glaip", str(cache.path))) == {
-        "Cache folder": str(cache.path),
         "Entries": "3",
         "Total bytes": "15",
         "Latest run": "first",

@@ -1,7 +1,7 @@
 """What each message of a Gemini session shows."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from runside.model.entry import Edit, Entry, EntryKind, Span, Tool
 from runside.model.run import Status
@@ -13,16 +13,12 @@ from runside.sources.shared.values import Json, dig, iso_time, items, name, tabl
 from runside.system.paths import join
 
 _ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
-_WRAPPER = re.compile(r"\A<untrusted_context>\n|\n</untrusted_context>\Z")
+_OPENING, _CLOSING = "<untrusted_context>\n", "\n</untrusted_context>"
 _EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]\d*$", re.MULTILINE)
 _TRAILER_LENGTH = 200
 
-
-class Address(NamedTuple):
-    """Where a message lies: it is the record at `span`, or one of those that the record lists."""
-
-    span: Span
-    number: int | None = None
+Address = tuple[Span, int | None]
+"""Where a message lies: its record, and its number there if that record lists messages."""
 
 
 def record_at(path: str, span: Span) -> Json:
@@ -143,7 +139,7 @@ def _output(call: Json) -> str | None:
     for part in tables(result if type(result) is list else [result]):
         if response := table(dig(part, "functionResponse", "response")):
             output = response.get("error") or response.get("output", response)
-            return _WRAPPER.sub("", as_text(output))
+            return as_text(output).removeprefix(_OPENING).removesuffix(_CLOSING)
     ended = call.get("status") in ("success", "error", "cancelled")
     return (_words(result) or text(call.get("resultDisplay"))) if ended else None
 

@@ -24,6 +24,8 @@ class Session(Fold):
         super().__init__(unit)
         self.header: dict[str, str] = {}
         self.id = ""
+        """What its key is made from, which a later change of ID leaves as it is."""
+        self.headless = False
         self.parent: str | None = unit.hints.get("parent")
         self.messages = Messages(unit)
         self.model: str | None = None
@@ -42,7 +44,7 @@ class Session(Fold):
         transcript = reading.transcript(self.unit.store.key(self.id))
         if is_message:
             self._count(record)
-            self.messages.take(record, Address(span), transcript)
+            self.messages.take(record, (span, None), transcript)
         elif "$rewindTo" in record:
             self.messages.rewind(text(record["$rewindTo"]), transcript)
         elif type(changes.get("messages")) is list:
@@ -60,7 +62,7 @@ class Session(Fold):
         run = Run(
             store=unit.store,
             key=unit.store.key(self.id),
-            id=self.id,
+            id=self.id if helper else header.get("sessionId", self.id),
             path=unit.path,
             kind="helper" if helper else "run",
             parent=unit.store.key(self.parent) if self.parent else None,
@@ -75,7 +77,7 @@ class Session(Fold):
             tokens=Tokens(*map(sum, zip(*self.usage.values(), strict=True)))
             if self.usage
             else None,
-            facts={"headless": "sessionId" not in header},
+            facts={"headless": self.headless},
         )
         if made := _OWN_WORKTREE.match(run.cwd or ""):
             run.repo, run.worktree, run.branch = made[1], made[0], f"worktree-{made[2]}"
@@ -83,7 +85,8 @@ class Session(Fold):
 
     def _identify(self, reading: Reading) -> None:
         self.id = self.header.get("sessionId", "")
-        if not self.id:
+        self.headless = not self.id
+        if self.headless:
             reading.complain(self.unit.path, "The session's header is missing.", 0)
         elif self.header.get("kind") == "subagent" and self.parent is None:
             self.parent = _parent_beside(self.unit, self.id)
@@ -91,7 +94,9 @@ class Session(Fold):
             self.id = self.unit.name
 
     def _take_list(self, record: Json, span: Span, transcript: Transcript) -> None:
-        messages = [(table(item), Address(span, at)) for at, item in enumerate(listed(record))]
+        messages: list[tuple[Json, Address]] = [
+            (table(item), (span, at)) for at, item in enumerate(listed(record))
+        ]
         for message, _ in messages:
             self._count(message)
         self.messages.take_list(messages, transcript)

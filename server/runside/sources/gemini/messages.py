@@ -4,7 +4,7 @@ The CLI's own list is the model's context, from which a compaction removes turns
 was really said.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from runside.model.entry import Entry
 from runside.model.run import Status
@@ -45,6 +45,13 @@ class Messages:
         """What compactions added under new IDs, and the position that a rewind to each means."""
         self.copied_prompts: list[str] | None = None
         """Set while a compaction's copies of the latest turns are coming in."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Plain tuples pickle several times faster, and this happens at every append.
+        return vars(self) | {"slots": list(map(tuple, self.slots))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, slots=list(map(_Slot._make, state["slots"])))
 
     def status(self) -> Status:
         return next((slot.status for slot in reversed(self.slots) if slot.status), "unknown")
@@ -120,9 +127,12 @@ class Messages:
         old = self.slots[position]
         slot, shown = self._placed(old._replace(address=address), message)
         self.slots[position] = slot
-        if (slot.size, slot.speech) == (old.size, old.speech):
-            for index, entry in enumerate(shown, slot.start):
+        grows_at_end = position == len(self.slots) - 1 and slot.size > old.size
+        if slot.speech == old.speech and (slot.size == old.size or grows_at_end):
+            for index, entry in enumerate(shown[: old.size], slot.start):
                 transcript.put(index, entry)
+            for entry in shown[old.size :]:
+                transcript.add(entry)
         else:
             later = self._cut(position, transcript)[1:]
             self._append(slot, message, transcript)
@@ -132,14 +142,15 @@ class Messages:
         self._append_again(self._cut(position, transcript), transcript)
 
     def _append_again(self, slots: list[_Slot], transcript: Transcript) -> None:
-        span, record = None, {}
+        loaded, record = None, {}
         for slot in slots:
             if slot.address is None:
                 self._append(slot, {}, transcript)
                 continue
-            if slot.address.span != span:
-                span, record = slot.address.span, record_at(self.unit.path, slot.address.span)
-            self._append(slot, message_in(record, slot.address.number), transcript)
+            span, number = slot.address
+            if span != loaded:
+                loaded, record = span, record_at(self.unit.path, span)
+            self._append(slot, message_in(record, number), transcript)
 
     def _append(self, slot: _Slot, message: Json, transcript: Transcript) -> None:
         slot, shown = self._placed(slot._replace(start=transcript.total), message)
@@ -154,8 +165,8 @@ class Messages:
         if slot.address is None:
             return slot._replace(size=1), [Entry("notice", _REWOUND)]
         shown = entries(message, self.unit, summary=slot.summary)
-        for number, entry in enumerate(shown):
-            entry.spans = (slot.address.span,)
-            entry.part = [slot.address.number, number, slot.summary]
+        span, number = slot.address
+        for piece, entry in enumerate(shown):
+            entry.spans, entry.part = (span,), [number, piece, slot.summary]
         speech = next((entry.kind for entry in shown if entry.kind in ("prompt", "reply")), None)
         return slot._replace(size=len(shown), speech=speech, status=outcome(message, shown)), shown

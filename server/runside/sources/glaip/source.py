@@ -104,7 +104,6 @@ class Glaip(Source):
         rows, _ = self._manifest(store)
         latest = max(rows, key=lambda row: row_start(row) or 0, default={})
         figures = {
-            "Cache folder": store.path,
             "Entries": str(len(rows)),
             "Total bytes": str(sum(map(_size, rows))),
             "Latest run": name(latest.get("run_id")),

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from runside.model.entry import Entry, Span
 from runside.model.run import Run, Status, Tokens
@@ -62,6 +62,13 @@ class Session(Fold):
         self.asked: tuple[Json, Span] | None = None
         self.waiting: dict[str, tuple[int, int]] = {}
         """The last reply's calls without a result: the entry's index and the call's number."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Plain tuples pickle several times faster, and this happens at every append.
+        return vars(self) | {"nodes": list(map(tuple, self.nodes))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, nodes=list(map(_Node._make, state["nodes"])))
 
     def take(self, record: Json, span: Span, reading: Reading) -> None:
         kind = text(record.get("type"))
