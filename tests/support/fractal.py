@@ -18,6 +18,7 @@ CREATE TABLE iters (iter_id INTEGER PRIMARY KEY, node, run_id, iter, agent, sess
 CREATE TABLE steps (step_id INTEGER PRIMARY KEY, node, iter_id, run_id, step, step_name, agent,
     model, session, cost, approved, {_ENDS});
 CREATE TABLE events (event_id INTEGER PRIMARY KEY, node, run_id, event, metadata);
+CREATE TABLE signals (signal_id INTEGER PRIMARY KEY, node, run_id, signal);
 """
 
 

@@ -187,6 +187,13 @@ def test_a_nodes_own_home_is_a_store_unless_a_link_leads_out_of_it(home, tree, n
     assert [problem.path for problem in read(tree).problems] == [str(path)]
 
 
+def test_a_detached_worktree_keeps_its_transcripts(home, tree, node):
+    thread = codex.Session(home, node.worktree, store=node.folder / ".codex")
+    home.git(node.worktree, "switch", "--detach")
+    stores = source("fractal").local_stores(tree.surroundings)
+    assert Store("codex", str(thread.store), listed=False) in stores
+
+
 def test_a_folder_that_git_does_not_know_is_no_node(home, tree, node):
     run_id, session = node.run(), node.step("one", agent="opencode")
     home.write(node.folder / ".opencode" / "opencode.json", {})
@@ -254,6 +261,16 @@ def test_the_refusals_come_in_fractals_order(home, tree, node):
         assert reason() == "superseded"
     tree.execute("DELETE FROM nodes")
     assert reason() == "node-deleted"
+
+
+def test_an_ancestor_holds_a_node_back_while_it_pauses_but_not_once_it_is_removed(tree, node):
+    node.status("active").run("active")
+    child = tree.node("main.docs.faq").run()
+    assert read(tree).needs(child).refusal is None
+    tree.insert("signals", run_id=1, signal="pause")
+    assert "fractal node resume main.docs`" in read(tree).needs(child).refusal.message
+    node.status("paused").remove()
+    assert read(tree).needs(child).refusal is None
 
 
 def test_a_live_loop_works_in_its_active_step_and_holds_its_other_sessions(tree, node):

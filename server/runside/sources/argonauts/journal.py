@@ -80,9 +80,8 @@ class Journal(Fold):
 
     def _start_session(self, key: str, task: str | None, event: Event, reading: Reading) -> None:
         if key not in self._run.sessions:
-            self._run.sessions[key] = Session(
-                self.unit.store, f"{self.unit.name}/{key}", event.time
-            )
+            full_name = f"{self.unit.name}/{key}"
+            self._run.sessions[key] = Session(self.unit.store, full_name, event.time)
         session = self._run.sessions[key]
         session.start(event, task, reading)
         words = f"Session {key} started: {session.newest.title}, on {session.newest.worker}."

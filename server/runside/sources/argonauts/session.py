@@ -10,6 +10,7 @@ from runside.sources.argonauts import entries
 from runside.sources.argonauts.entries import Event
 from runside.sources.argonauts.start import Start
 from runside.sources.reading import Reading
+from runside.sources.shared.recent import forget_oldest
 from runside.sources.shared.values import count, dig
 
 _HELPER_STATUS: dict[str | None, Status] = {
@@ -27,6 +28,7 @@ _START_HANDLERS: dict[str, Callable[[Start, Event], None]] = {
     "agent/usage": Start.use,
 }
 _KEPT_LENGTH = 1000
+_OPEN_CALLS = 256
 
 
 @dataclass(slots=True)
@@ -125,6 +127,7 @@ class Session:
         }
         call = _Call(speaker, reading.transcript(speaker).add(entry), entry)
         self._calls[event.name("id")] = call
+        forget_oldest(self._calls, _OPEN_CALLS)
 
     def _finish(self, event: Event, reading: Reading) -> None:
         if call := self._calls.get(event.name("id")):

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 
 from runside.model.errors import RefusedError
@@ -12,8 +11,8 @@ from runside.model.run import Problem, Run, Spelling, Store
 from runside.model.verdict import Needs
 from runside.sources.base import ID_CUE, Source, Unit, file_unit
 from runside.sources.fractal import agents, layout, resuming, rows, runs
+from runside.sources.fractal.tree import Tree
 from runside.sources.reading import Reading
-from runside.sources.shared.values import Json, name, text
 from runside.system.host import Host
 from runside.system.probe import Probe
 
@@ -57,7 +56,7 @@ class Fractal(Source):
         if overview.version > rows.NEWEST_VERSION:
             message = f"Its version {overview.version} is newer than {rows.NEWEST_VERSION}."
             yield Problem(path, message)
-        yield from _units(store, path, repository, overview)
+        yield from Tree(store, repository, overview).units(path)
         for _, stray in _own_homes(repository, store.path):
             if stray:
                 yield Problem(stray, "It is a link, so this node's transcripts are not read.")
@@ -98,43 +97,3 @@ class Fractal(Source):
 def _own_homes(repository: Repository, tree: str) -> Iterator[tuple[Store, str | None]]:
     for node in layout.nodes_on_disk(repository, os.path.basename(tree)):
         yield from agents.own_homes(node)
-
-
-def _units(
-    store: Store, path: str, repository: Repository, overview: rows.Overview
-) -> Iterator[Unit]:
-    """Yield a unit for each run, with all that its node's files say as hints."""
-    newest = {run.node: run.run_id for run in overview.runs}
-    states = {branch: _node_state(store, repository, overview, branch) for branch in newest}
-    for run in overview.runs:
-        hints = states[run.node] | {
-            "run": run.run_id,
-            "newest": newest[run.node],
-            "repo": repository.root,
-            "version": overview.version,
-        }
-        yield Unit(store, f"{run.node}#{run.run_id}", path, run.digest, 0, run.updated_at, hints)
-
-
-def _node_state(store: Store, repository: Repository, overview: rows.Overview, branch: str) -> Json:
-    root = os.path.basename(store.path)
-    if not layout.is_node_name(branch, root):
-        return {"node": None}
-
-    def status(of: str) -> str:
-        node = layout.node(repository, of)
-        if os.path.isdir(node.worktree):
-            return node.line(".status") or "idle"
-        return text(overview.nodes.get(of, {}).get("status"))
-
-    node = layout.node(repository, branch)
-    above = [each for each in layout.ancestors(branch, root) if status(each) == "paused"]
-    tree_paused = os.path.lexists(os.path.join(store.path, ".paused"))
-    return {
-        "node": asdict(node),
-        "deleted": branch not in overview.nodes,
-        "title": name(overview.nodes.get(branch, {}).get("title")),
-        "status": status(branch),
-        "paused_above": root if tree_paused else next(iter(above), None),
-        "current": {agent: text(found) for agent, found in node.table(".session").items()},
-    }

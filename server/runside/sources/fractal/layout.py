@@ -76,8 +76,10 @@ def node(repository: Repository, branch: str) -> Node:
 
 def nodes_on_disk(repository: Repository, root: str) -> Iterator[Node]:
     for worktree in repository.worktrees:
-        if worktree.branch and is_node_name(worktree.branch, root):
-            yield node(repository, worktree.branch)
+        # In the middle of a rebase it is on no branch.
+        branch = worktree.branch or os.path.basename(worktree.path)
+        if is_node_name(branch, root):
+            yield node(repository, branch)
 
 
 def ancestors(branch: str, root: str) -> Iterator[str]:

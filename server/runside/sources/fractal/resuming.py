@@ -10,7 +10,7 @@ from runside.sources.shared.pid_files import predates, recorded_pid
 from runside.system.probe import Probe
 from runside.system.programs import find_program
 
-_CONTINUABLE = ("completed", "stopped", "killed", "exited", "failed", "active")
+_CONTINUABLE = ("completed", "stopped", "killed", "exited", "active")
 
 
 def needs(run: Run, probe: Probe) -> Needs:
@@ -118,8 +118,10 @@ def _held_back(run: Run, node: Node) -> Refusal | None:
         message = f"Node {node.branch} is retired; run `fractal node unretire {node.branch}` first."
         return Refusal("retired", message)
     if above := run.facts["paused_above"]:
-        what = "The tree" if above == os.path.basename(run.store.path) else "Its ancestor"
-        return Refusal("ancestor-paused", f"{what} {above} is paused; resume that first.")
+        message = f"Its ancestor {above} is paused; run `fractal node resume {above}` first."
+        if above == os.path.basename(run.store.path):
+            message = f"The whole tree of {above} is paused; run `fractal resume` first."
+        return Refusal("ancestor-paused", message)
     return None
 
 

@@ -14,7 +14,8 @@ from runside.sources.shared.values import Json, iso_time, name, text
 
 NEWEST_VERSION = 3
 
-_TABLES = ("nodes", "runs", "iters", "steps", "events")
+_TABLES = ("nodes", "runs", "iters", "steps", "events", "signals")
+_PAUSES = "SELECT run_id FROM signals WHERE signal = 'pause'"
 _COMMITS = "SELECT metadata FROM events WHERE event = 'commit' AND run_id = ? ORDER BY event_id"
 _SESSIONS = """SELECT session FROM steps WHERE node = ?1
     UNION SELECT session FROM iters WHERE node = ?1"""
@@ -34,6 +35,7 @@ class Overview:
     version: int = 0
     nodes: dict[str, Json] = field(default_factory=dict)
     runs: list[RunSummary] = field(default_factory=list)
+    asked_to_pause: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +68,9 @@ def overview(path: str, repository: str) -> Overview:
             RunSummary(n := row["run_id"], text(row["node"]), digests[n].hexdigest(), latest[n])
             for row in runs
         ]
-        return Overview(database.version, nodes, summaries)
+        pauses = database.rows(_PAUSES) if "signals" in database.tables else ()
+        pausing = frozenset(row["run_id"] for row in pauses)
+        return Overview(database.version, nodes, summaries, pausing)
 
 
 def run_rows(path: str, repository: str, run_id: int) -> RunRows | None:
