@@ -91,6 +91,12 @@ def test_browse_read_and_follow(home, root, journey):
     journey("browse_and_read", new_path=later.path, new=new, **facts)
 
 
+def test_the_panel_pages_and_follows_the_current_folder(home, root, journey):
+    for number in range(105):
+        Session(home, root, start=1e9 + number).prompt(f"Task {number}.")
+    journey("page_and_change_folder", empty=home.bin)
+
+
 def test_search_reaches_into_a_long_run(home, root, journey):
     session = Session(home, root).prompt("Feed the aardvark")
     for number in range(4200):

@@ -1,5 +1,6 @@
 """The language server. This module imports no pygls, so that indexing can start before it."""
 
+import gc
 import logging
 import signal
 
@@ -11,6 +12,7 @@ def serve() -> None:
     incoming, outgoing = claim_stdio()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    gc.disable()  # Imports make many objects and no garbage.
 
     from runside.service import Service
 
@@ -22,4 +24,7 @@ def serve() -> None:
 
     from runside.lsp.lifecycle import create_server
 
-    create_server(service).run(incoming, outgoing)
+    server = create_server(service)
+    gc.freeze()
+    gc.enable()
+    server.run(incoming, outgoing)

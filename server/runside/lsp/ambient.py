@@ -13,7 +13,7 @@ from runside.model.results import RunView
 from runside.render import summary
 
 MAX_LINKS = 1000
-LINKED_CHARACTERS = 500_000
+LINKED_CHARACTERS = 200_000
 """How much of a document's end gets links. A client asks for them again after every edit."""
 
 _REACH = 512

@@ -64,6 +64,15 @@ function journeys.browse_and_read(facts)
   assert(vim.list_contains(vim.fn.getcompletion("Runside open ", "cmdline"), facts.id))
 end
 
+function journeys.page_and_change_folder(facts)
+  vim.cmd("Runside")
+  user.goes_to("… 5 more")
+  user.press("<CR>")
+  user.sees("Task 0.")
+  vim.cmd.cd(facts.empty)
+  user.sees("No runs.")
+end
+
 function journeys.search_a_long_run(facts)
   vim.cmd("Runside open " .. facts.id:sub(1, 8))
   user.sees("Step 4199.")
@@ -159,6 +168,7 @@ function journeys.why(facts)
   user.sees_card("Add the tax")
   vim.cmd("Runside why")
   user.is_on("### Write")
+  user.sees_card("This edit")
   assert(vim.fn.foldclosed(".") == -1)
   user.press("gggf")
   user.is_told("edited no file")

@@ -24,8 +24,7 @@ function M.why()
   if not hit then
     return ui.notify("No run is known to have written this line.")
   end
-  require("runside.transcript").open(hit.run.key, hit.entry)
-  ui.notify(format.line(hit.evidence))
+  require("runside.transcript").open(hit.run.key, hit.entry, format.markdown(hit.evidence))
 end
 
 function M.touched()
@@ -54,7 +53,8 @@ function M.hover(buffer)
     if hit and not is_crowded and vim.deep_equal(place(), asked_at) then
       local about = format.dotted(hit.run.agent, format.ago(hit.time))
       local prompt = format.line(hit.prompt or hit.evidence, 240)
-      local heading = ("**%s** · %s"):format(format.title(hit.run, 60), about)
+      local heading =
+        format.dotted(hit.run.title ~= hit.prompt and format.title(hit.run, 40), about)
       local card = format.markdown(heading) .. "\n> " .. format.markdown(prompt)
       ui.card(card, { focus = false })
     end

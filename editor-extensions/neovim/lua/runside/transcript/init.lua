@@ -8,13 +8,14 @@ local ui = require("runside.ui")
 local M = {}
 
 local SCHEME = "runside://"
+local SETTLE_MS = 50
 local MAX_PARSED_LINES = 30000
 
 ---@class runside.View: runside.Transcript
 ---@field header string[]
 ---@field body runside.Body
 ---@field update fun()
----@field target? integer The entry to move to once it is there.
+---@field target? {index: integer, note?: string} The entry to move to once it is there.
 
 ---@type table<integer, runside.View>
 local views = {}
@@ -62,17 +63,26 @@ local function draw(buffer, view)
 end
 
 local function reveal(buffer, view)
-  local start, window = view.body.starts[view.target], vim.fn.bufwinid(buffer)
-  if start and window ~= -1 then
-    view.target = nil
-    vim.api.nvim_win_call(window, function()
-      vim.cmd.normal({ ("%dGzvzz"):format(#view.header + start), bang = true })
-    end)
+  local target, window = view.target, vim.fn.bufwinid(buffer)
+  local start = target and view.body.starts[target.index]
+  if not start or window == -1 then
+    return
+  end
+  view.target = nil
+  vim.api.nvim_win_call(window, function()
+    vim.cmd.normal({ ("%dGzvzz"):format(#view.header + start), bang = true })
+  end)
+  if target.note then
+    task.sleep(SETTLE_MS) -- A card closes when the cursor moves, and that event is still to come.
+    if vim.api.nvim_get_current_win() == window then
+      ui.card(target.note, { anchor_bias = "above", border = "rounded" })
+    end
   end
 end
 
-local function go_to(view, index)
-  view.target, view.wanted = index, math.min(view.wanted or index, index)
+local function go_to(view, index, note)
+  view.target = { index = index, note = note }
+  view.wanted = math.min(view.wanted or index, index)
   view.update()
 end
 
@@ -155,10 +165,11 @@ local ACTIONS = {
 ---Show a run's transcript, at one of its entries if that is given.
 ---@param key string
 ---@param index? integer
-function M.open(key, index)
+---@param note? string Markdown to show beside that entry.
+function M.open(key, index, note)
   local view = views[ui.edit(SCHEME .. key)]
   if index then
-    go_to(view, index)
+    go_to(view, index, note)
   end
 end
 
