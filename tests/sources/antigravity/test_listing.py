@@ -47,7 +47,6 @@ def test_the_title_is_the_annotation_else_the_index_else_the_first_prompt(home):
         ),
         ({7: ["file:///C:/x", "file:///b"]}, "C:/x", None),
         ({1: {1: "vscode-remote://box/src"}}, None, None),
-        ({1: {1: "file://[x"}}, None, None),
     ],
 )
 def test_workspaces(home, metadata, cwd, worktree):

@@ -66,6 +66,7 @@ def test_timestamps(seconds, nanoseconds, time):
         (rb'''note:"title:'no'" subtitle:"no" title:"yes"''', "yes"),
         (rb'title:"\777\ud800\UFFFFFFFF"', "\ufffd?\U0010ffff"),
         (b'title:"unclosed', ""),
+        pytest.param(b'\\"' * 200_000 + b'\ntitle:"after"', "after", id="unclosed quotes"),
     ],
 )
 def test_a_string_of_the_text_format(document, title):

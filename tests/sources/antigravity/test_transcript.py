@@ -187,6 +187,12 @@ def test_the_mirror_serves_when_the_database_is_damaged(home, file, command):
     assert len(found.problems) == 1 and found.needs(CONVERSATION).refusal.reason == "corrupt"
 
 
+def test_a_mirror_line_without_an_index_is_named(home):
+    write_mirror(home, [line(0, "USER_INPUT", "Go"), line("1", "PLANNER_RESPONSE", "Done")])
+    found = read(home, (14, DONE, {}))
+    assert (found.said(CONVERSATION), [p.line for p in found.problems]) == ([("prompt", "Go")], [1])
+
+
 def test_a_newer_database_is_read_and_named(home):
     with writing(home, [prompt("Go")]) as connection:
         connection.execute("PRAGMA user_version = 2")

@@ -101,6 +101,11 @@ def test_the_background_server_runs_a_suspended_turn(home):
         ("data/opencode/opencode.db", {"XDG_DATA_HOME": "~/data"}, {"XDG_DATA_HOME": "~/data"}),
         (f"{FOLDER}/opencode-dev.db", {}, {"OPENCODE_DB": f"~/{FOLDER}/opencode-dev.db"}),
         (f"{FOLDER}/work.db", {"OPENCODE_DB": "work.db"}, {"OPENCODE_DB": f"~/{FOLDER}/work.db"}),
+        (
+            "data/opencode/work.db",
+            {"XDG_DATA_HOME": "~/data", "OPENCODE_DB": "work.db"},
+            {"XDG_DATA_HOME": "~/data", "OPENCODE_DB": "~/data/opencode/work.db"},
+        ),
         ("far/x.sqlite", {"OPENCODE_DB": "~/far/x.sqlite"}, {"OPENCODE_DB": "~/far/x.sqlite"}),
     ],
 )

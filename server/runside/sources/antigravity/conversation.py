@@ -6,14 +6,13 @@ from dataclasses import replace
 from functools import cached_property
 
 from runside.model.run import Run
-from runside.sources.antigravity.listing import folder_of
 from runside.sources.antigravity.mirror import Mirror
 from runside.sources.antigravity.protobuf import Message
 from runside.sources.antigravity.steps import Step, bare_step, decode_step, old_command_output
 from runside.sources.reading import Reading
 from runside.sources.shared.database import Database, open_database
 from runside.sources.shared.values import Json
-from runside.system.paths import identity, within
+from runside.system.paths import from_uri, identity, within
 
 _TABLES = ("steps", "trajectory_metadata_blob", "gen_metadata", "parent_references")
 _VERSION = 1
@@ -95,11 +94,8 @@ class Conversation:
         workspace = next(iter(metadata.messages(1)), Message(None))
         if not (uri := workspace.text(1) or next(iter(metadata.texts(7)), "")):
             return
-        run.cwd, root, run.branch = (
-            folder_of(uri),
-            folder_of(workspace.text(2)),
-            workspace.text(4) or None,
-        )
+        run.cwd, run.branch = from_uri(uri), workspace.text(4) or None
+        root = from_uri(workspace.text(2))
         run.details["Remote workspace"] = "" if run.cwd else uri
         if run.cwd and root and within(identity(run.cwd), identity(root)):
             run.worktree = root

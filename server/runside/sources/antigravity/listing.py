@@ -92,14 +92,6 @@ def history(store: Store, reading: Reading) -> list[Json]:
     return [line for line, _ in reading.records(path)] if os.path.lexists(path) else []
 
 
-def folder_of(uri: str) -> str | None:
-    """Return a workspace's path, and None for a remote one."""
-    try:
-        return from_uri(uri) or None
-    except ValueError:
-        return None
-
-
 def _history(store: Store) -> str:
     return os.path.join(store.path, "history.jsonl")
 
@@ -126,4 +118,4 @@ def _first_folder(uris: Any) -> str | None:
         listed = items(parse(text(uris)))
     except ValueError:
         return None
-    return folder_of(text(listed[0])) if listed else None
+    return from_uri(text(listed[0])) if listed else None

@@ -9,6 +9,7 @@ from runside.model.run import Store, Tokens
 from runside.sources.antigravity.steps import Call, State, Step, StepKind
 from runside.sources.reading import Reading
 from runside.sources.shared.documents import parse
+from runside.sources.shared.jsonl import Position
 from runside.sources.shared.values import Json, count, iso_time, table, tables, text
 
 _KINDS: dict[str, StepKind] = {
@@ -58,9 +59,14 @@ class Mirror:
         self.model: str | None = None
         path = best_path(store, conversation)
         encoded = path != paths(store, conversation)[0]
-        for record, _ in reading.records(path) if path else ():
+        if path is None:
+            return
+        position = Position()
+        for record, _ in reading.records(path, position):
             if type(record.get("step_index")) is int:
                 self._take(record, _step(record, encoded))
+            else:
+                reading.complain(path, "This record has no step index.", position.line)
 
     def _take(self, record: Json, step: Step) -> None:
         # A rewind leaves no mark but an index that jumps back.

@@ -7,6 +7,8 @@ from runside.sources.shared.values import unix_time
 _VARINT, _BYTES = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
 _VARINT_BITS = 64
+# An unclosed string matches too, or each quote within it would start a search of its own.
+_STRING = re.compile(rb"""(?:\b(\w++)\s*+:\s*+)?(["'])((?:(?!\2)[^\\\n]|\\.)*+)(\2)?""")
 _ESCAPE = re.compile(
     rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|(.))"
 )
@@ -82,13 +84,9 @@ class Message:
 
 def text_field(document: bytes, name: str) -> str:
     """Return a string field of the text format, whose escapes are C's and stand for bytes."""
-    literal = rb"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
-    # Other strings are matched too, so that a name inside one of them is passed over.
-    for found in re.finditer(
-        rb"\b%b\s*+:\s*+(%b)|%b" % (name.encode(), literal, literal), document
-    ):
-        if found[1]:
-            return _ESCAPE.sub(_unescape, found[1][1:-1]).decode(errors="replace")
+    for field, _, quoted, closed in _STRING.findall(document):
+        if closed and field == name.encode():
+            return _ESCAPE.sub(_unescape, quoted).decode(errors="replace")
     return ""
 
 

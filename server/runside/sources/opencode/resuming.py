@@ -75,7 +75,7 @@ def needs(run: Run, probe: Probe) -> Needs:
 
 def _environment(probe: Probe, store: str, database: str | None) -> dict[str, str] | None:
     """Return the variables that lead OpenCode to a store, or None if none can."""
-    host, folder, env = probe.host, Path(store), {}
+    host, folder, env = probe.host, Path(database).parent if database else Path(store), {}
     usual = data_folder(Host(host.home))
     if folder.name == "opencode" and not folder == usual == data_folder(host):
         env["XDG_DATA_HOME"] = str(folder.parent)
@@ -89,7 +89,7 @@ def _environment(probe: Probe, store: str, database: str | None) -> dict[str, st
 def _writer(run: Run, probe: Probe) -> str | None:
     """Name what is probably running a turn that has not ended."""
     generation = run.facts["generation"]
-    if generation == V2 and (pid := probe.once(_server, probe, run.store.path)):
+    if generation == V2 and (pid := probe.once(_server, probe, run.path)):
         return f"OpenCode's background server (process {pid})"
     held = None if generation == FILES else probe.once(probe.writing, run.path)
     if held is False:
@@ -121,9 +121,9 @@ def _running(probe: Probe) -> list[Process]:
     return [process for program in _PROGRAMS for process in probe.processes(program)]
 
 
-def _server(probe: Probe, store: str) -> int | None:
-    """Return the pid of the background server of this store. Its file also holds a password."""
-    if Path(store) != data_folder(probe.host):
+def _server(probe: Probe, database: str) -> int | None:
+    """Return the pid of the background server of this database. Its file has a password too."""
+    if Path(database) != named_database(probe.host):
         return None
     path = probe.host.folder("XDG_STATE_HOME", ".local/state") / "opencode/service.json"
     pid = count(dig(optional_json(str(path)), "pid"))
