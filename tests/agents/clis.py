@@ -1,0 +1,157 @@
+"""The real agent CLIs, each set up in a made-up home to talk to the scripted model alone."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.agents.terminal import PATIENCE, Terminal
+
+_MODULES = Path(__file__).with_name("node_modules")
+_INSTALL = "npm install --prefix tests/agents --ignore-scripts --no-package-lock"
+
+
+class Agent:
+    """`folders` are those that it will be started in, which it must be told to trust."""
+
+    def __init__(self, home, model, folders):
+        self.home, self.model = home, model
+        self.link(self.program, self.binary)
+        self.env = home.env | {
+            "PATH": f"{home.bin}:/usr/bin:/bin",
+            "TERM": "xterm-256color",
+            "TMPDIR": str(home.write("tmp/.keep", "").parent),
+            # Whatever else it tries to reach ends at the model, which refuses it.
+            "HTTP_PROXY": model.url,
+            "HTTPS_PROXY": model.url,
+            "NO_PROXY": "127.0.0.1,localhost",
+        }
+        self.configure([str(folder) for folder in folders])
+
+    def link(self, program, pattern):
+        found = sorted(_MODULES.glob(pattern), key=lambda path: len(str(path)))
+        if not found:
+            pytest.skip(f"{program} is not installed; run `{_INSTALL}`")
+        (self.home.bin / program).symlink_to(found[0])
+
+    def run(self, folder, *args):
+        """Run it with no terminal, to its end."""
+        done = subprocess.run(
+            [self.home.bin / self.program, *args],
+            cwd=folder,
+            env=self.env | {"PWD": str(folder)},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    def record(self, folder, prompt, **options):
+        """Have one turn in a new run."""
+        turn = self.model.expect(prompt, **options)
+        self.run(folder, self.headless, *self.words(prompt))
+        assert turn.answered
+        return turn
+
+    def launch(self, prepared, turn=None):
+        """Start the command that runside gave in a terminal, with a turn's prompt to begin with."""
+        argv = self.with_prompt(prepared["command"], turn.prompt) if turn else prepared["command"]
+        env = self.env | prepared["env"] | {"PWD": prepared["cwd"]}
+        return Terminal(argv, prepared["cwd"], env)
+
+    def begin(self, folder, turn):
+        """Start a new run in a terminal."""
+        command = [self.home.bin / self.program]
+        return self.launch({"command": command, "cwd": str(folder), "env": {}}, turn)
+
+    def with_prompt(self, command, prompt):
+        return [*command, prompt]
+
+    def words(self, prompt):
+        return [prompt]
+
+
+class ClaudeCode(Agent):
+    source, program, headless = "claude-code", "claude", "-p"
+    binary = "@anthropic-ai/claude-code-*/claude"
+
+    def configure(self, folders):
+        self.env |= {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_AUTH_TOKEN": "dummy"}
+        quiet = (
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+            "DISABLE_AUTOUPDATER",
+            "DISABLE_TELEMETRY",
+        )
+        self.env |= dict.fromkeys(quiet, "1")
+        permissions = {"defaultMode": "acceptEdits", "allow": ["Bash", "Write"]}
+        self.home.write(".claude/settings.json", {"permissions": permissions})
+        trusted = {folder: {"hasTrustDialogAccepted": True} for folder in folders}
+        state = {"hasCompletedOnboarding": True, "theme": "dark", "projects": trusted}
+        self.home.write(".claude.json", state)
+
+    def shell(self, command):
+        return "Bash", {"command": command}
+
+    def write_file(self, path, content):
+        return "Write", {"file_path": str(path), "content": content}
+
+
+class Codex(Agent):
+    source, program, headless = "codex", "codex", "exec"
+    binary = "@openai/codex-*/vendor/*/bin/codex"
+
+    def configure(self, folders):
+        self.env["LOCAL_KEY"] = "dummy"
+        provider = (
+            f'base_url = "{self.model.url}/v1", wire_api = "responses", env_key = "LOCAL_KEY"'
+        )
+        lines = [
+            'model = "gpt-5.5"',
+            'model_provider = "local"',
+            f'model_providers.local = {{name = "local", {provider}}}',
+            'approval_policy = "never"',
+            'sandbox_mode = "danger-full-access"',
+            "check_for_update_on_startup = false",
+            "features = {plugins = false, daemon_auto_start = false}",
+            "analytics.enabled = false",
+            'notice.model_migrations."gpt-5.5" = "gpt-6-sol"',  # Or it asks whether to switch.
+            *(f'projects."{folder}".trust_level = "trusted"' for folder in folders),
+        ]
+        self.home.write(".codex/config.toml", "\n".join(lines))
+
+    def shell(self, command):
+        return "exec_command", {"cmd": command}
+
+    def write_file(self, path, content):
+        added = "".join(f"+{line}\n" for line in content.splitlines())
+        return "apply_patch", f"*** Begin Patch\n*** Add File: {path.name}\n{added}*** End Patch"
+
+
+class OpenCode(Agent):
+    source, program, headless = "opencode", "opencode", "run"
+    binary = "opencode-*-*/bin/opencode"
+
+    def configure(self, folders):
+        self.link("rg", "@openai/codex-*/vendor/*/codex-path/rg")  # Or it downloads one.
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{self.model.url}/v1", "apiKey": "dummy"},
+            "models": {"scripted": {"limit": {"context": 200_000, "output": 8000}}},
+        }
+        config = {"model": "local/scripted", "small_model": "local/scripted"}
+        config |= {"permission": {"*": "allow"}, "provider": {"local": provider}}
+        self.env |= {"OPENCODE_CONFIG_CONTENT": json.dumps(config), "npm_config_offline": "true"}
+        for feature in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE"):
+            self.env[f"OPENCODE_DISABLE_{feature}"] = "1"
+
+    def shell(self, command):
+        return "bash", {"command": command, "description": "Run it"}
+
+    def with_prompt(self, command, prompt):
+        # Its full-screen interface is too slow to start for a test.
+        return [command[0], self.headless, *command[1:], *self.words(prompt)]
+
+    def words(self, prompt):
+        return prompt.split()  # It would put quotation marks around an argument with spaces.
