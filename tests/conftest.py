@@ -5,6 +5,7 @@ import time
 import pytest
 from hypothesis import settings
 
+from runside.service import Service
 from tests.support.client import Client
 from tests.support.home import Home
 
@@ -38,3 +39,10 @@ def serve(home):
     yield start
     for client in clients:
         client.close()
+
+
+@pytest.fixture
+def service(home):
+    """The service itself, on the made-up home as its workspace. It scans when asked to sync."""
+    with Service([str(home.path)]) as running:
+        yield running

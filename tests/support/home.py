@@ -24,12 +24,14 @@ class Home:
     def __init__(self, path):
         self.path = path
         self.bin = path / "path"
-        self.bin.mkdir(parents=True)
-        (self.bin / "git").symlink_to(GIT)
+        if not self.bin.exists():
+            self.bin.mkdir(parents=True)
+            (self.bin / "git").symlink_to(GIT)
         self.write(".gitconfig", "[user]\nname = dev\nemail = dev@example.invalid\n")
         self.env = {
             "HOME": str(path),
             "PATH": str(self.bin),
+            "TMPDIR": str(path.parent),
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
         }

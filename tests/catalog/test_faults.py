@@ -1,0 +1,174 @@
+"""The server, in its own process, while things go wrong around it."""
+
+import os
+import random
+import shutil
+import signal
+import subprocess
+import time
+
+import psutil
+import pytest
+
+from runside.system.probe import Probe
+from tests.support import claude, codex
+from tests.support.client import ResponseError
+from tests.support.home import RUNSIDE, eventually
+
+# Root may write anywhere, unless it gives that up.
+ORDINARY = ("setpriv", "--bounding-set=-dac_override,-dac_read_search") * (os.geteuid() == 0)
+ORDINARY = tuple(shutil.which(word) or word for word in ORDINARY)
+UNSHARE, SHELL, MOUNT, PRLIMIT = map(shutil.which, ("unshare", "sh", "mount", "prlimit"))
+
+
+def many_sessions(home, count=150):
+    """Write enough that it is read by worker processes."""
+    sessions = [claude.Session(home, home.path) for _ in range(count)]
+    for number, session in enumerate(sessions):
+        session.prompt(f"word{number}").reply("filler " * 8000).prompt("common")
+    return sessions
+
+
+def assert_whole(server, sessions):
+    assert server.runs().keys() == {session.id for session in sessions}
+    hits = server.request("runside/search", query="common", limit=1000)["hits"]
+    assert sorted(hit["run"]["id"] for hit in hits) == sorted(session.id for session in sessions)
+
+
+def test_killed_servers_and_workers_lose_nothing(home, serve):
+    sessions, rng = many_sessions(home), random.Random(1)
+    for _ in range(3):
+        shutil.rmtree(home.path / ".cache", ignore_errors=True)
+        doomed = subprocess.Popen(
+            [RUNSIDE, "serve"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env=home.env
+        )
+        with doomed:
+            workers = eventually(psutil.Process(doomed.pid).children)
+            time.sleep(rng.uniform(0, 0.5))
+            doomed.kill()
+        eventually(
+            lambda orphans=workers: not any(Probe(home.host).process(w.pid) for w in orphans)
+        )
+        server = serve()
+        for worker in psutil.Process(server.process.pid).children():
+            os.kill(worker.pid, signal.SIGKILL)
+        assert_whole(server, sessions)
+        server.close()
+
+
+def test_windows_and_the_command_line_share_one_index(home, serve):
+    sessions = many_sessions(home)
+    windows = [serve() for _ in range(3)]
+    assert home.runside("search", "word7", "--json").returncode == 0
+    for window in windows:
+        assert_whole(window, sessions)
+        assert window.request("runside/status")["problems"] == []
+    # A transcript that was read a second time would have been given a new revision.
+    pages = [window.request("runside/openTranscript", run=sessions[0].id) for window in windows]
+    assert len({page["revision"] for page in pages}) == 1
+    windows.pop(0).close()
+    sessions[0].prompt("after the first window closed")
+    for window in windows:
+        eventually(lambda w=window: w.request("runside/search", query="closed")["hits"])
+
+
+def overwrite(path, offset):
+    with path.open("r+b") as file:
+        file.seek(offset)
+        file.write(b"\xa5" * (path.stat().st_size - offset))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda index: [overwrite(path, 0) for path in index.glob("*.db*")],
+        lambda index: [overwrite(path, 4096) for path in index.glob("shard*.db*")],
+        lambda index: [os.truncate(path, 5000) for path in index.glob("*.db*")],
+        lambda index: [path.unlink() for path in index.glob("queue.db*")],
+        lambda index: [path.unlink() for path in index.glob("shard-0.db*")],
+        lambda index: [path.write_text("rubbish" * 999) for path in index.glob("*.lock")],
+    ],
+    ids=["header", "pages", "cut", "no queue", "no shard", "locks"],
+)
+def test_a_damaged_index_is_rebuilt(home, serve, damage):
+    sessions = many_sessions(home, 4)
+    assert home.runside("search", "common").returncode == 0
+    [index] = (home.path / ".cache/runside").glob("index-*")
+    damage(index)
+    sessions += many_sessions(home, 1)
+    assert_whole(serve(), sessions)
+
+
+def test_the_cache_can_be_deleted_under_a_running_server(home, serve):
+    sessions, server = many_sessions(home, 4), serve()
+    assert_whole(server, sessions)
+    shutil.rmtree(home.path / ".cache")
+    sessions.pop().path.unlink()
+    assert_whole(server, sessions + many_sessions(home, 1))
+
+
+@pytest.mark.parametrize("used_before", [False, True])
+def test_a_read_only_cache_is_named_and_worked_around(home, serve, used_before):
+    sessions = many_sessions(home, 2)
+    (cache := home.path / ".cache").mkdir()
+    if used_before:
+        home.runside("search", "common")
+        sessions += many_sessions(home, 1)
+    for path in (*cache.rglob("*"), cache):
+        path.chmod(0o500)
+    server = serve(prefix=ORDINARY)
+    assert_whole(server, sessions)
+    assert "cannot be kept here" in server.request("runside/status")["problems"][0]["message"]
+    for path in (cache, *cache.rglob("*")):
+        path.chmod(0o700)
+
+
+def test_on_a_full_disk_the_index_moves(home, serve):
+    if not UNSHARE or subprocess.run([UNSHARE, "-Urm", SHELL, "-c", ":"]).returncode:
+        pytest.skip("a small disk needs a mount namespace")
+    sessions, small = many_sessions(home), home.write(".cache/.keep", "").parent
+    script = f'{MOUNT} -t tmpfs -o size=400k small "$0" && exec "$@"'
+    assert_whole(serve(prefix=(UNSHARE, "-Urm", SHELL, "-c", script, small)), sessions)
+
+
+def test_with_no_room_anywhere_the_server_says_so(home, serve):
+    if not PRLIMIT:
+        pytest.skip("a limit on file size needs prlimit")
+    many_sessions(home, 2)
+    server = serve(prefix=(PRLIMIT, "--fsize=1000"))
+    with pytest.raises(ResponseError, match="Make room in"):
+        server.request("runside/sync")
+    assert server.request("runside/listRuns")["indexing"] is False
+    assert "cannot be written" in server.request("runside/status")["problems"][0]["message"]
+
+
+def test_oddities_in_a_store_hide_nothing_else(home, serve):
+    good = claude.Session(home, home.path).prompt("Hello")
+    thread = codex.Session(home, home.path).prompt("Hello")
+    for session in (good, thread):
+        os.mkfifo(str(session.path).replace(session.id[:8], "0" * 8))
+        loop = session.path.with_name(session.path.name.replace(session.id[:8], "1" * 8))
+        loop.symlink_to(loop)
+        (session.path.parent / "up").symlink_to(session.store)
+    closed = claude.Session(home, "/closed").prompt("Hidden").path.parent
+    closed.chmod(0)
+    server = serve(prefix=ORDINARY)
+    assert server.runs().keys() == {good.id, thread.id}
+    problems = server.request("runside/status")["sources"][0]["problems"]
+    assert str(closed) in [problem["path"] for problem in problems]
+    closed.chmod(0o700)
+    assert len(server.runs()) == 3
+
+
+def test_files_that_change_mid_read_end_up_as_they_are(home, serve):
+    sessions, rng, server = many_sessions(home), random.Random(2), serve()
+    for session in rng.sample(sessions, 60):
+        data = session.path.read_bytes()
+        session.path.write_bytes(data[: rng.randrange(len(data))])
+        server.request("runside/search", query="filler", limit=5, deep=True)
+        session.path.unlink()
+        if rng.random() < 0.5:
+            session.path.write_bytes(data)
+        else:
+            sessions.remove(session)
+    assert_whole(server, sessions)

@@ -1,0 +1,140 @@
+import json
+import shutil
+import uuid
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from runside.catalog import shard
+from runside.model.errors import RefusedError
+from runside.model.results import Filter
+from tests.support import claude, codex
+
+
+def marked(service, query, *, deep=False, limit=50, **only):
+    """Return each hit's snippet with its matches in brackets."""
+    service.sync()
+    snippets = []
+    for hit in service.search(query, Filter(**only), deep=deep, limit=limit).hits:
+        text = hit.snippet
+        for start, end in reversed(hit.matches):
+            text = f"{text[:start]}[{text[start:end]}]{text[end:]}"
+        snippets.append(text)
+    return snippets
+
+
+SAID = [
+    "Call parse_run_id in a-b.py",
+    "We parse run id values",
+    "Un CAFÉ à la Straße",
+    "修复登录页面 done🥳",
+    "red green blue",
+    "It's C++ AND more -> here",
+]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("parse_run_id", ["Call [parse_run_id] in a-b.py"]),
+        ("A-B.PY", ["Call parse_run_id in [a-b.py]"]),
+        ("cafe strasse", ["Un [CAFÉ] à la [Straße]"]),
+        ("cafe\u0301", ["Un [CAFÉ] à la Straße"]),
+        ("登录", ["修复[登录]页面 done🥳"]),
+        ("录登", []),
+        ("done", ["修复登录页面 [done]🥳"]),
+        ("🥳", ["修复登录页面 done[🥳]"]),
+        ("blue red?", ["[red] green [blue]"]),
+        ('"red green"', ["[red green] blue"]),
+        ('"red blue"', []),
+        ("gre", []),
+        ("gre*", ["red [gre]en blue"]),
+        ("it's c++ AND", ["[It's] [C++] [AND] more -> here"]),
+        ("->", ["It's C++ AND more [->] here"]),
+        ("  ", []),
+    ],
+)
+def test_queries(home, service, query, expected):
+    session = claude.Session(home, home.path)
+    for text in SAID:
+        session.prompt(text)
+    assert marked(service, query) == expected
+
+
+def test_any_input_is_a_query(home, service):
+    claude.Session(home, home.path).prompt("plain words").shell("ls", "output")
+    service.sync()
+
+    @given(st.text('"*():^-+ \\\0NEARwods\ud800é登') | st.text(), st.booleans())
+    def check(query, deep):
+        for hit in service.search(query, Filter(), deep=deep).hits:
+            assert all(0 <= start < end <= len(hit.snippet) for start, end in hit.matches)
+
+    check()
+    with pytest.raises(RefusedError, match="at most 2000"):
+        service.search("x" * 2001, Filter())
+
+
+@pytest.mark.parametrize("agent", [claude, codex])
+def test_tool_output_is_searched_only_when_deep(home, service, agent):
+    session = agent.Session(home, home.path).prompt("zebra asked").thinking("zebra thought")
+    session.shell("grep zebra", "line\nOkapi 数据 found").reply("zebra said").title("A zebra title")
+    if agent is codex:
+        session.compress()
+    assert len(marked(service, "zebra")) == 5
+    assert marked(service, "okapi") == []
+    for query in ("okapi", "数据", "zebra okapi"):
+        [hit] = service.search(query, Filter(), deep=True).hits
+        assert hit.entry == 2
+
+
+def test_deep_finds_escaped_and_spilled_output(home, service):
+    session = claude.Session(home, home.path).prompt("Go").shell("ls", "größe 日本")
+    spilled = home.write(session.folder / "tool-results/big.txt", "preview, then a quagga")
+    session.tool(
+        "Bash", {}, "<persisted-output>preview", result={"persistedOutputPath": str(spilled)}
+    )
+    records = map(json.loads, session.path.read_text().splitlines())
+    session.path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    assert marked(service, "日本", deep=True) == ["ls größe [日本]"]
+    assert marked(service, "quagga", deep=True) == ["preview, then a [quagga]"]
+
+
+@pytest.mark.parametrize("surveyed", [3, 10_000])
+def test_hits_come_newest_first_across_runs(home, service, monkeypatch, surveyed):
+    monkeypatch.setattr(shard, "_MATCHES_SURVEYED", surveyed)
+    sessions = [claude.Session(home, home.path) for _ in range(6)]
+    for number in range(24):
+        sessions[number * 5 % 6].clock = 1_790_000_000 + number * 60
+        sessions[number * 5 % 6].prompt(f"note {number}")
+    assert marked(service, "note", limit=20) == [f"[note] {n}" for n in range(23, 3, -1)]
+
+
+def test_a_forks_copy_is_no_second_hit_but_the_same_words_elsewhere_are(home, service):
+    session = claude.Session(home, home.path, start=1_790_000_000).prompt("tapir")
+    shutil.copy(session.path, session.path.with_stem(str(uuid.uuid4())))
+    assert len(marked(service, "tapir")) == 1
+    claude.Session(home, "/elsewhere", start=1_790_000_000).prompt("tapir")
+    assert len(marked(service, "tapir")) == 1
+    assert len(marked(service, "tapir", scope="all")) == 2
+
+
+def test_what_is_rewound_rewritten_or_deleted_leaves_no_hit(home, service):
+    session = claude.Session(home, home.path).prompt("alpha").reply("So").prompt("beta")
+    assert marked(service, "beta") == ["[beta]"]
+    session.rewind().prompt("gamma")
+    assert marked(service, "beta") == []
+    session.path.write_text(session.path.read_text().replace("alpha", "delta"))
+    assert (marked(service, "alpha"), marked(service, "delta")) == ([], ["[delta]"])
+    session.path.unlink()
+    assert marked(service, "gamma") == []
+
+
+def test_a_snippet_is_one_masked_line_around_the_match(home, service):
+    text = "filler " * 500 + "the ibex\nhas key ghp_" + "a1" * 18 + " more" * 500
+    claude.Session(home, home.path).prompt("Go").reply(text)
+    [snippet] = marked(service, "ibex")
+    assert snippet.startswith("…filler")
+    assert "the [ibex] has key [secret] more" in snippet
+    assert len(snippet) < 210

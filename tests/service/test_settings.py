@@ -1,0 +1,65 @@
+import pytest
+
+from runside.model.results import Filter
+from runside.service import Service
+from tests.support import claude, codex
+
+FILE = ".config/runside/settings.toml"
+
+
+def listed(service):
+    service.sync()
+    return {view.run.id: view for view in service.list_runs(Filter(scope="all")).runs}
+
+
+@pytest.mark.parametrize(("start", "end"), [("", "\n"), ("\ufeff", "\r\n"), ("\n\n", "\n\n")])
+def test_sources_are_turned_off_and_roots_added(home, start, end):
+    usual = claude.Session(home, home.path).prompt("Usual")
+    second = claude.Session(home, home.path, store="仕事/claude").prompt("Second account")
+    copied = claude.Session(home, home.path, store="wsl/.claude").prompt("Another home")
+    codex.Session(home, home.path).prompt("Turned off")
+    lines = ['homes = ["~/wsl"]', "[sources.claude-code]", 'roots = ["~/仕事/claude", "~/.claude"]']
+    home.write(FILE, start + end.join([*lines, "[sources.codex]", "enabled = false", ""]))
+    home.install("claude")
+    with Service() as service:
+        runs = listed(service)
+        assert runs.keys() == {usual.id, second.id, copied.id}
+        assert service.status().problems == []
+        assert service.check_resume(second.id).env == {"CLAUDE_CONFIG_DIR": str(second.store)}
+
+
+def test_an_editor_overrides_the_file_while_the_server_runs(home):
+    thread = codex.Session(home, home.path).prompt("Hello")
+    program = home.write("tools/my-codex", "#!/bin/sh\n")
+    program.chmod(0o755)
+    home.write(FILE, "[sources.codex]\nenabled = false")
+    with Service() as service:
+        assert listed(service) == {}
+        overrides = {"sources": {"codex": {"enabled": True}}, "programs": {"codex": str(program)}}
+        assert service.configure(overrides) == []
+        assert listed(service)[thread.id].verdict.command[0] == str(program)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "colour = 1",
+            "`colour` is not a setting. Allowed here: homes, keep_all, programs, sources.",
+        ),
+        ("keep_all = 'yes'", "`keep_all` must be true or false."),
+        ("sources.cursor.enabled = true", "`sources.cursor` is not a setting. Allowed here: anti"),
+        ("sources.pi = 3", "`sources.pi` must be a table."),
+        ("homes = ['here']", "`homes` must be a list of folders, each absolute or starting with"),
+        ("programs.claude = './claude'", "`programs.claude` must be an absolute path, or a bare"),
+        ("homes = [", "The settings cannot be read"),
+    ],
+)
+def test_a_bad_setting_is_named_and_hides_nothing(home, text, message):
+    session = claude.Session(home, home.path).prompt("Hello")
+    path = home.write(FILE, text)
+    with Service() as service:
+        assert listed(service).keys() == {session.id}
+        [problem] = service.status().problems
+    assert problem.path == str(path)
+    assert problem.message.startswith(message)
