@@ -170,7 +170,8 @@ class Indexer:
             try:
                 self._step()
             except Exception as error:  # This thread must outlive whatever went wrong.
-                _log.warning("Indexing failed", exc_info=True)
+                foreseen = isinstance(error, (OSError, *INDEX_ERRORS))
+                _log.warning("The index failed: %s", error, exc_info=not foreseen)
                 self.custody.report(self._index, error)
                 self._index = None
             if self._index or self.custody.failure:

@@ -21,8 +21,7 @@ _DEEPEST = 64  # A store can name parents in a circle.
 
 class Tree:
     def __init__(self, records: Iterable[Record]) -> None:
-        # A kept copy has its original's key, and gives way to it.
-        self.records = sorted(records, key=lambda record: record.store.origin is None)
+        self.records = sorted(records, key=_precedence)
         self.runs = {run.key: run for record in self.records for run in record.runs}
         self.record_of = {run.key: record for record in self.records for run in record.runs}
         self.children: dict[str, list[Run]] = {}
@@ -153,3 +152,10 @@ class Tree:
             and (is_preferred(run) or not link.exact)
         ]
         return max(candidates, key=lambda run: (is_preferred(run), run.path), default=None)
+
+
+def _precedence(record: Record) -> int:
+    """A kept copy has its original's key. It gives way unless that has lost its transcript."""
+    if record.store.origin:
+        return 1
+    return 0 if record.is_empty else 2

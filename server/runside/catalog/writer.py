@@ -60,6 +60,7 @@ def read_unit(shard: Shard, job: Job, unit: Unit) -> None:
         documents=writer.finish(unit),
         logs=tuple(reading.files) if writer.placed else (),
         attachments=tuple(reading.attachments),
+        is_empty=not any(transcript.total for transcript in reading.transcripts.values()),
     )
     _save(shard, record, unit)
     shard.connection.execute("DELETE FROM bookmarks WHERE id = ?", (job.id,))

@@ -1,5 +1,6 @@
 """What a source says that resuming needs, and the verdict drawn from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -67,6 +68,8 @@ class Needs:
     """A file that resuming builds on and that the CLI's store lacks."""
     unarchive: tuple[Move, ...] = ()
     """Set when it is archived: the moves that lift that."""
+    on_unarchive: Callable[[], None] | None = None
+    """Tells the CLI's own index of those moves, once they are made. May raise RefusedError."""
 
     restorable: bool = True
     """False when a folder made again would not do."""

@@ -102,7 +102,6 @@ class Service:
     def wait_listed(self, cancel: Event | None = None) -> None:
         """Wait until everything is in the list, though perhaps not yet searchable."""
         self._indexer.wait_listed(cancel)
-        self._upkeep.tend()
 
     def sync(self, cancel: Event | None = None) -> Report:
         self._indexer.sync(cancel)
