@@ -8,7 +8,7 @@ export const STATUS_ICONS: Record<Status, string> = {
   done: "check",
   failed: "error",
   cancelled: "circle-slash",
-  interrupted: "debug-stop",
+  interrupted: "stop-circle",
   paused: "debug-pause",
   unknown: "circle-outline",
 };

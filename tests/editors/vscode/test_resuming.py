@@ -89,3 +89,11 @@ def test_a_worktree_opens_in_a_window_that_resumes_nothing_until_it_is_trusted(c
         assert "strange" in page.title()
         other.open_run("Strange").get_by_role("button", name="Resume", exact=True).click()
         other.toast("needs a trusted workspace").wait_for()
+
+
+def test_a_serious_warning_needs_a_confirmation(code, launched):
+    run = claude.Session(code.home, code.repo, branch="older").prompt("Moved on").reply("So.")
+    code.menu("Moved on", "Resume in Terminal")
+    assert "It ran on branch older" in code.dialog.inner_text()
+    code.dialog.get_by_role("button", name="Resume").click()
+    assert run.id in launched()

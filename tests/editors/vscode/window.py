@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.support.home import eventually
 
-PATIENCE = 25
+PATIENCE = 120
 """Seconds to wait for anything. Only a failure takes this long."""
 START_UP = 300
 

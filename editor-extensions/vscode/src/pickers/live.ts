@@ -83,12 +83,13 @@ export function pickLive<T>(source: LivePicker<T>): Promise<T | undefined> {
   return new Promise((resolve) => {
     picker.onDidAccept(async () => {
       // After a paste and a quick Enter, the choices in sight are those of an older query.
-      const stale = picker.busy;
-      if (stale) {
+      let chosen = picker.selectedItems[0];
+      if (picker.busy) {
         cancel();
         await load(loading.token);
+        chosen = picker.items.find(sameAs(chosen)) ?? picker.items[0];
       }
-      const value = (stale ? picker.items : picker.selectedItems)[0]?.value;
+      const value = chosen?.value;
       if (value === undefined || picker.busy) return;
       resolve(value);
       picker.hide();

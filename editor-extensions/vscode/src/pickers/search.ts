@@ -29,7 +29,7 @@ export function pickSearchHit(server: Server, scope: Scope): Promise<SearchHit |
 }
 
 function hitChoice(hit: SearchHit, query: string): Choice<SearchHit> {
-  // VS Code highlights the query only where it stands exactly as typed.
+  // A picker cannot be told what to highlight, and is only sure to find the query as typed.
   const text = literally(query).test(hit.snippet) ? hit.snippet : bracketed(hit);
   const start = Math.max(0, (hit.matches[0]?.[0] ?? 0) - LEAD);
   return {

@@ -12,7 +12,7 @@ const STATUS_COLOURS: Partial<Record<Status, string>> = {
   running: "charts.blue",
   done: "charts.green",
   failed: "charts.red",
-  interrupted: "charts.yellow",
+  interrupted: "editorWarning.foreground",
 };
 
 export function treeItem(node: Node, grouping: Grouping): vscode.TreeItem {

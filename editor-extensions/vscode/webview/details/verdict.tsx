@@ -22,9 +22,12 @@ export function VerdictCard({ run, verdict }: { run: Run; verdict: Verdict }) {
         </p>
       ))}
       {offers.map((offer) => (
-        <Button look="secondary" key={offer.id} onClick={asks("resume", key, offer.id)}>
-          {visible(offer.message)}
-        </Button>
+        <p class="item" key={offer.id}>
+          <Icon name="arrow-right" />
+          <Button look="link" onClick={asks("resume", key, offer.id)}>
+            {visible(offer.message)}
+          </Button>
+        </p>
       ))}
       <div class="buttons">
         {(state === "ready" || state === "restorable") && (
