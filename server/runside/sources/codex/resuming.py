@@ -1,6 +1,7 @@
 """Whether a thread is loaded now, whether its files are all there, and its commands."""
 
 import os
+from functools import partial
 
 from runside.model.run import Run, Store
 from runside.model.verdict import Launch, Needs, Refusal
@@ -33,6 +34,7 @@ def needs(run: Run, probe: Probe) -> Needs:
     found.missing = _missing(run, probe)
     if "archived" in run.facts:
         found.unarchive = archive.moves(store, run.facts["archived"])
+        found.on_unarchive = partial(archive.update_index, probe.host, store, found.unarchive)
     return found
 
 
