@@ -12,6 +12,7 @@ import pytest
 import zstandard
 
 from runside.model.errors import RefusedError
+from runside.resume import resumer
 from tests.support import claude
 from tests.support.resuming import Window, codes, forked, outcome, ran_in
 
@@ -223,7 +224,8 @@ def test_a_kill_while_putting_back_leaves_no_part_of_a_transcript(home, run):
     assert step > 1 and contents(run.store) == whole
 
 
-def test_a_full_disk_loses_nothing_and_is_named(home, run):
+def test_a_full_disk_loses_nothing_and_is_named(home, run, monkeypatch):
+    monkeypatch.setattr(resumer, "_REVIEW_SECONDS", 0)
     window = Window(home).tend()
     window.keep(run)
     before, after = run.path.read_bytes(), run.reply(noise(50_000)).path.read_bytes()

@@ -244,3 +244,11 @@ def test_an_archived_thread_is_brought_out_on_request(home, shop):
     assert window.prepare(run, accept="unarchive").command == ["codex", "resume", run.id]
     assert place.exists() and not run.path.exists()
     assert outcome(window.scan().check(run)) == ("ready", None)
+
+
+def test_an_archived_thread_stays_so_when_codex_cannot_be_told(home, shop):
+    run = ran_in(home, shop, "main").archive()
+    home.write(run.store / "state_5.sqlite", "no database")
+    window = Window(home, shop)
+    assert "state_5.sqlite" in str(refusal(window, run, accept="unarchive"))
+    assert list(run.store.rglob("rollout-*")) == [run.path]

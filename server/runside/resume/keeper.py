@@ -60,15 +60,15 @@ class Keeper:
         self._failures.pop(run.key, None)
         return kept
 
-    def due(self, runs: Collection[Run], *, keep_all: bool) -> list[Run]:
-        """Return the runs to copy now that these have changed, and those that failed before."""
+    def due(self, runs: Collection[Run], *, keep_all: bool, retry: bool) -> list[Run]:
+        """Return the runs to copy now that these have changed; with `retry`, also failed ones."""
         shelf = self.manifests.shelf()
         for run in runs:
             if run.kind == "helper" and run.parent:
                 self._parents[run.key] = run.parent
             elif run.store.origin is None:
                 self._runs[run.key] = run
-        keys = set(self._failures)
+        keys = set(self._failures if retry else ())
         for run in (run for run in runs if run.store.origin is None):
             key = self._top(run.key)
             if _is_behind(shelf[key], run.path) if key in shelf else keep_all:

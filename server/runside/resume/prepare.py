@@ -83,9 +83,14 @@ def _unarchive(facts: Facts) -> Facts:
     for move in facts.needs.unarchive:
         if os.path.lexists(move.destination):
             raise RefusedError("exists", f"{move.destination} is in the way; move it away first.")
-    for move in facts.needs.unarchive:
-        private_folder(Path(move.destination).parent)
-        userdata.move_to_new(move.source, move.destination)
+    with ExitStack() as undo:
+        for move in facts.needs.unarchive:
+            private_folder(Path(move.destination).parent)
+            userdata.move_to_new(move.source, move.destination)
+            undo.callback(userdata.move_to_new, move.destination, move.source)
+        if facts.needs.on_unarchive:
+            facts.needs.on_unarchive()
+        undo.pop_all()
     return replace(facts, needs=replace(facts.needs, unarchive=()))
 
 

@@ -26,7 +26,7 @@ from runside.system.probe import Probe
 from runside.system.programs import find_program
 
 _REVIEW_SECONDS = 30.0
-"""How often `tend` looks again at what lists take on trust, such as a git that failed."""
+"""How often `tend` looks again at what lists take on trust, and retries what failed."""
 
 
 class Resumer:
@@ -99,7 +99,8 @@ class Resumer:
 
     def tend(self, survey: Survey, runs: Collection[Run]) -> None:
         """Remember where these new or changed runs work, and bring kept copies up to date."""
-        if time.monotonic() - self._reviewed_at > _REVIEW_SECONDS:
+        reviewing = time.monotonic() - self._reviewed_at > _REVIEW_SECONDS
+        if reviewing:
             self._reviewed_at = time.monotonic()
             self.survey(survey.workspace, survey.known, fresh=True).review()
             survey = self.survey(survey.workspace, survey.known, runs=survey.runs)
@@ -107,7 +108,7 @@ class Resumer:
             self._note(survey, unplaced.values())
         self._note(survey, runs)
         keep_all = self.settings.keep_all
-        for run in self._keeper.due(runs, keep_all=keep_all):
+        for run in self._keeper.due(runs, keep_all=keep_all, retry=reviewing):
             kept = survey.shelf.get(run.key)
             pin = _pin(survey, Subject(run)) if kept and kept.pinned else None
             self._keeper.tend(run, pin, keep_all=keep_all)

@@ -3,10 +3,8 @@
 import os
 from pathlib import PurePath
 
-from runside.git.layout import Checkout
 from runside.git.repositories import Look
 from runside.git.snapshot import Snapshot
-from runside.model.repository import Worktree
 from runside.model.verdict import Refusal
 from runside.resume.facts import Site
 from runside.resume.places import Place
@@ -16,21 +14,13 @@ from runside.system.paths import within
 
 def examine(record: Record, look: Look, tracer: Tracer, *, thorough: bool) -> Site:
     """Only a `thorough` look asks git about the one folder. That never changes the state."""
-    site = Site(folder=record.folder, worktree=record.worktree, branch=record.branch)
     folder = record.folder
-    if folder is None:
-        site.commit = record.commit
-    elif os.path.isabs(folder) and os.path.isdir(folder):
-        _examine_present(site, folder, record, look, tracer, thorough)
-    else:
-        _examine_gone(site, folder, record, look, tracer, thorough)
+    site = Site(folder=folder, worktree=record.worktree, branch=record.branch, commit=record.commit)
+    if folder is not None:
+        site.present = os.path.isabs(folder) and os.path.isdir(folder)
+        fill_in = _examine_present if site.present else _examine_gone
+        fill_in(site, folder, record, look, tracer, thorough)
     return site
-
-
-def entry_of(checkout: Checkout, snapshot: Snapshot, look: Look) -> Worktree | None:
-    return snapshot.worktrees.get(
-        look.identity(snapshot.root if checkout.is_main else checkout.top)
-    )
 
 
 def relative(path: str, top: str) -> str:
@@ -47,9 +37,8 @@ def nearest_existing(path: str) -> str:
 def _examine_present(
     site: Site, folder: str, record: Record, look: Look, tracer: Tracer, thorough: bool
 ) -> None:
-    site.present, site.commit = True, record.commit
     place = record.place
-    if place and record.sighting and record.sighting.witnessed:
+    if place and record.witnessed:
         site.branch = site.branch or place.branch
     was = record.worktree or (place and place.worktree)
     checkout = look.checkout(folder)
@@ -60,8 +49,8 @@ def _examine_present(
     snapshot = look.confirmed(checkout)
     site.repo, site.git_failure = snapshot.root, snapshot.failure
     site.worktree = site.enclosing = checkout.top
-    site.entry = entry_of(checkout, snapshot, look)
     top = look.identity(checkout.top)
+    site.entry = snapshot.worktrees.get(look.identity(snapshot.root) if checkout.is_main else top)
     if top == look.identity(folder):
         return
     if stale := tracer.entry(folder, snapshot):
@@ -82,12 +71,12 @@ def _examine_gone(
     trace = tracer.trace(folder, record)
     if trace is None:
         site.git_failure = tracer.failure if record.branch or record.commit else None
-        _recall(site, record, None, None)
+        _recall(site, record, None)
         return
     snapshot = look.confirmed(trace.checkout)
     site.repo, site.repo_inferred = snapshot.root, trace.inferred
     site.entry = tracer.entry(folder, snapshot)
-    _recall(site, record, site.entry, tracer.neighbour(folder))
+    _recall(site, record, tracer.neighbour(folder))
     if site.branch:
         site.tip = snapshot.branches.get(site.branch)
         holder = snapshot.holders.get(site.branch)
@@ -102,25 +91,24 @@ def _examine_gone(
     site.git_failure = snapshot.failure
 
 
-def _recall(site: Site, record: Record, entry: Worktree | None, neighbour: Place | None) -> None:
-    """Fill in what the store leaves out, from the sightings closest to the run."""
-    place = record.place
+def _recall(site: Site, record: Record, neighbour: Place | None) -> None:
+    """Fill in what the store leaves out, from the sightings that are closest to the run."""
+    place, entry = record.place, site.entry
     if entry:
         site.worktree = entry.path
     elif seen := place or neighbour:
         site.worktree = site.worktree or seen.worktree
-    site.commit = record.commit
+    # A commit without a branch is a store's word for detached, which other runs do not outweigh.
     witness = place or entry or (None if record.commit else neighbour)
-    if witness and record.branch is None:
+    if witness is None:
+        return
+    if record.branch is None:
         site.branch = witness.branch
-        site.branch_inferred = not (record.sighting and record.sighting.witnessed)
-        if witness.branch is None and record.commit:
-            site.branch_inferred = False  # A commit without a branch is the store's "detached".
-    # A detached worktree may have moved on since runside last looked.
-    follows = entry and not (place and place.ended) and entry.branch == site.branch
-    latest = entry if follows and entry and entry.head else witness
-    if latest and latest.branch == site.branch:
-        site.commit = latest.head or site.commit
+        site.branch_inferred = not record.witnessed and bool(witness.branch or not record.commit)
+    if witness.branch == site.branch:
+        site.commit = witness.head or site.commit
+    if entry and place and not place.ended and entry.branch == site.branch:
+        site.commit = entry.head or site.commit  # It may have moved on since runside last looked.
 
 
 def _likely_top(folder: str, site: Site, snapshot: Snapshot) -> str:

@@ -87,6 +87,7 @@ def _through_link(session: Needs, behind: Needs) -> Needs:
         launch=with_env(own if own and own.args else launch),
         missing=session.missing or behind.missing,
         unarchive=behind.unarchive,
+        on_unarchive=behind.on_unarchive,
         restorable=session.restorable and behind.restorable,
         fork=with_env(session.fork or behind.fork),
         elsewhere=with_env(session.elsewhere or behind.elsewhere),

@@ -68,9 +68,10 @@ class Survey:
         snapshots = self._tracer.known.values()
         return Surroundings(self.workspace, tuple(snapshot.repository for snapshot in snapshots))
 
-    def review(self) -> int:
-        """Look at every known repository, which a fresh survey does anew. Return their number."""
-        return len(self._tracer.known)
+    def review(self) -> None:
+        """Look at every known folder and repository, which a fresh survey does anew for all."""
+        for checkout in self._known_checkouts:
+            self.look.snapshot(checkout)
 
     def locate(self, run: Run) -> Location:
         record = self.record(Subject(run))

@@ -30,6 +30,10 @@ class Record(NamedTuple):
     def place(self) -> Place | None:
         return self.sighting.place if self.sighting else None
 
+    @property
+    def witnessed(self) -> bool:
+        return self.sighting is not None and self.sighting.witnessed
+
 
 class Trace(NamedTuple):
     checkout: Checkout
