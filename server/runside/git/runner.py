@@ -126,8 +126,9 @@ def _run(argv: list[str], env: dict[str, str], stdin: bytes | None, timeout: flo
         raise RefusedError("git-failed", f"git did not answer in {timeout:g} s") from None
     if status != 0:
         lines = errors.decode(errors="replace").strip().splitlines() or [f"exit status {status}"]
-        fatal = next((line for line in lines if line.startswith("fatal: ")), lines[-1])
-        raise RefusedError("git-failed", f"git failed: {fatal.removeprefix('fatal: ')}")
+        # The first complaint names the cause, and later ones only what followed from it.
+        causes = (line[7:] for line in lines if line.startswith(("error: ", "fatal: ")))
+        raise RefusedError("git-failed", f"git failed: {next(causes, lines[-1])}")
     return output.decode(errors="surrogateescape")
 
 
