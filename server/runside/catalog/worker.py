@@ -8,9 +8,9 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from runside.catalog.batch import Batch
 from runside.catalog.database import is_damage, lock
 from runside.catalog.queue import ORCHESTRATOR, Job, Queue
-from runside.catalog.shard import Shard
 from runside.catalog.writer import WriteFailed, peek_unit, read_unit, remove_unit
 from runside.system.priority import yield_to_others
 
@@ -25,7 +25,7 @@ def work(folder: Path, number: int, queue: Queue, *, peek: bool) -> None:
     """Bring a shard up to the queue, unless someone else is doing so."""
     with lock(folder, f"shard-{number}") as held:
         if held:
-            with closing(Shard(folder, number)) as shard:
+            with closing(Batch(folder, number)) as shard:
                 try:
                     _Pass(queue, shard).run(peek)
                 except WriteFailed as failure:
@@ -35,15 +35,14 @@ def work(folder: Path, number: int, queue: Queue, *, peek: bool) -> None:
 class _Pass:
     """Each commit holds whole units, so a pass that is killed carries on from its last one."""
 
-    def __init__(self, queue: Queue, shard: Shard) -> None:
+    def __init__(self, queue: Queue, shard: Batch) -> None:
         self._queue, self._shard = queue, shard
         self._start = shard.mark("read")
-        self._committed_at = self._asked_at = 0.0
+        self._asked_at = 0.0
 
     def run(self, peek: bool) -> None:
         goal = self._queue.last_ticket()
         jobs = self._queue.jobs(self._shard.number, self._start)
-        self._commit()
         if peek:
             for job in jobs:
                 self._serve_wanted()
@@ -55,7 +54,6 @@ class _Pass:
             self._read(job)
             self._commit_after(_READ_COMMIT_SECONDS)
         self._reach(goal, "listed", "read")
-        self._shard.connection.execute("COMMIT")
 
     def _list(self, job: Job) -> None:
         ticket, complete = self._shard.progress(job.id)
@@ -80,22 +78,17 @@ class _Pass:
         if time.monotonic() - self._asked_at > 0.02:
             wanted = self._queue.jobs(self._shard.number, self._start, only_wanted=True)
             if sum(map(self._read, wanted)):
-                self._commit()
+                self._shard.commit()
             self._asked_at = time.monotonic()
 
     def _reach(self, ticket: int, *marks: str) -> None:
-        rows = [(mark, ticket) for mark in marks]
-        self._shard.connection.executemany("REPLACE INTO marks VALUES (?, ?)", rows)
-        self._commit()
+        for mark in marks:
+            self._shard.set_mark(mark, ticket)
+        self._shard.commit()
 
     def _commit_after(self, seconds: float) -> None:
-        if time.monotonic() - self._committed_at > seconds:
-            self._commit()
-
-    def _commit(self) -> None:
-        self._shard.connection.commit()
-        self._shard.connection.execute("BEGIN IMMEDIATE")
-        self._committed_at = time.monotonic()
+        if time.monotonic() - self._shard.began_at > seconds:
+            self._shard.commit()
 
 
 def _main(folder: Path, number: int) -> int:

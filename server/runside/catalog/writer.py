@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import orjson
 
+from runside.catalog.batch import Batch
 from runside.catalog.database import SHARDS
 from runside.catalog.queue import Job
 from runside.catalog.record import INDEX_BITS, TITLE, Document, Record
-from runside.catalog.shard import Shard
 from runside.catalog.words import for_index, searchable
 from runside.model.entry import Entry, Tool
 from runside.model.run import Run
@@ -32,7 +32,7 @@ class WriteFailed(BaseException):
     """Carries the index's own error out through a source, which would take it for its store's."""
 
 
-def peek_unit(shard: Shard, job: Job, unit: Unit) -> bool:
+def peek_unit(shard: Batch, job: Job, unit: Unit) -> bool:
     """List a unit from a peek, and say whether that gave anything."""
     runs = _peeked_runs(unit)
     if runs:
@@ -40,7 +40,7 @@ def peek_unit(shard: Shard, job: Job, unit: Unit) -> bool:
     return bool(runs)
 
 
-def read_unit(shard: Shard, job: Job, unit: Unit) -> None:
+def read_unit(shard: Batch, job: Job, unit: Unit) -> None:
     stored = shard.record(job.id)
     before = stored[0] if stored else None
     reader = source(unit.store.source)
@@ -70,7 +70,7 @@ def read_unit(shard: Shard, job: Job, unit: Unit) -> None:
         shard.connection.execute("INSERT INTO bookmarks VALUES (?, ?)", (job.id, saved))
 
 
-def remove_unit(shard: Shard, job: Job) -> None:
+def remove_unit(shard: Batch, job: Job) -> None:
     if stored := shard.record(job.id):
         for document in stored[0].documents.values():
             _delete_entries(shard, document, 0)
@@ -79,14 +79,10 @@ def remove_unit(shard: Shard, job: Job) -> None:
     shard.connection.execute(gone, (job.id, job.ticket))
 
 
-def add_to_mark(shard: Shard, name: str, amount: int) -> None:
-    shard.connection.execute("REPLACE INTO marks VALUES (?, ?)", (name, shard.mark(name) + amount))
-
-
 class _Writer:
     """Turns entries into rows as they come, leaving alone those that have not changed."""
 
-    def __init__(self, shard: Shard, reading: Reading, before: Record | None, placed: bool) -> None:
+    def __init__(self, shard: Batch, reading: Reading, before: Record | None, placed: bool) -> None:
         self.placed = placed
         self._shard, self._reading = shard, reading
         self._before = before.documents if before else {}
@@ -115,13 +111,14 @@ class _Writer:
             document = document._replace(total=transcript.total, revision=_new_revision())
         is_new = run.key not in self._before or self._titles[run.key] != run.title
         if is_new and run.title and not (transcript.first_prompt or "").startswith(run.title):
-            self._insert_words([(document.first + TITLE, for_index(run.title))])
+            self._shard.add_words(document.first + TITLE, for_index(run.title))
         return document._replace(newest=max(document.newest, run.updated_at or unit.modified))
 
     def _document(self, key: str) -> Document:
         if key not in self._documents:
-            add_to_mark(self._shard, "documents", 1)
-            serial = self._shard.mark("documents") * SHARDS + self._shard.number
+            count = self._shard.mark("documents") + 1
+            self._shard.set_mark("documents", count)
+            serial = count * SHARDS + self._shard.number
             self._documents[key] = Document(serial << INDEX_BITS, 0, _new_revision(), 0.0)
         return self._documents[key]
 
@@ -129,7 +126,7 @@ class _Writer:
         first, total, revision, newest = self._document(key)
         fresh, transcript.fresh = sorted(transcript.fresh.items()), {}
         inline = self.placed and bool(self._reading.files)
-        rows, words, effects = [], [], []
+        rows, effects = [], []
         for index, entry in fresh:
             text = searchable(entry)
             digest, place = _fingerprint(entry, text, inline)
@@ -141,11 +138,10 @@ class _Writer:
                 _delete_effects(self._shard, first + index, first + index)
             rows.append((first + index, entry.time, entry.kind == "prompt", digest, place))
             if text and (old is None or old[0] != digest):
-                words.append((first + index, for_index(text)))
+                self._shard.add_words(first + index, for_index(text))
             if entry.tool:
                 effects.append((first + index, entry.tool))
         self._shard.connection.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", rows)
-        self._insert_words(words)
         self._insert_effects(effects)
         newest = max(newest, max((row[1] or 0.0 for row in rows), default=0.0))
         self._documents[key] = Document(first, max(total, fresh[-1][0] + 1), revision, newest)
@@ -153,9 +149,6 @@ class _Writer:
     def _stored(self, entry_id: int) -> tuple[int, bytes | None] | None:
         query = "SELECT digest, place FROM entries WHERE id = ?"
         return self._shard.connection.execute(query, (entry_id,)).fetchone() or None
-
-    def _insert_words(self, words: list[tuple[int, str]]) -> None:
-        self._shard.connection.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", words)
 
     def _insert_effects(self, tools: list[tuple[int, Tool]]) -> None:
         edits = [
@@ -197,27 +190,27 @@ def _peeked_runs(unit: Unit) -> list[Run]:
     return reading.runs
 
 
-def _resumed(shard: Shard, unit_id: int) -> Reading:
+def _resumed(shard: Batch, unit_id: int) -> Reading:
     query = "SELECT reading FROM bookmarks WHERE id = ?"
     row = shard.connection.execute(query, (unit_id,)).fetchone()
     reading: Reading = pickle.loads(row[0]) if row else Reading()
     return reading
 
 
-def _save(shard: Shard, record: Record, unit: Unit) -> None:
+def _save(shard: Batch, record: Record, unit: Unit) -> None:
     shard.connection.execute(
         "REPLACE INTO records VALUES (NULL, ?, ?, ?, ?, ?)",
         (record.unit, record.ticket, record.complete, pickle.dumps(record), pickle.dumps(unit)),
     )
 
 
-def _delete_entries(shard: Shard, document: Document, start: int) -> None:
+def _delete_entries(shard: Batch, document: Document, start: int) -> None:
     span = (document.first + start, document.first + TITLE)
     deleted = shard.connection.execute("DELETE FROM entries WHERE id BETWEEN ? AND ?", span)
-    add_to_mark(shard, "deleted", deleted.rowcount)
+    shard.set_mark("deleted", shard.mark("deleted") + deleted.rowcount)
     _delete_effects(shard, *span)
 
 
-def _delete_effects(shard: Shard, first: int, last: int) -> None:
+def _delete_effects(shard: Batch, first: int, last: int) -> None:
     for table in ("edits", "commits"):
         shard.connection.execute(f"DELETE FROM {table} WHERE entry BETWEEN ? AND ?", (first, last))

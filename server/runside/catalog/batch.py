@@ -1,0 +1,38 @@
+"""A shard as its one writer has it: always within a transaction."""
+
+import time
+from pathlib import Path
+
+from runside.catalog.shard import Shard
+
+_WORD_BYTES = 8 << 20
+
+
+class Batch(Shard):
+    def __init__(self, folder: Path, number: int) -> None:
+        super().__init__(folder, number)
+        self._words: list[tuple[int, str]] = []
+        self._word_bytes = 0
+        self.commit()
+
+    def add_words(self, entry_id: int, text: str) -> None:
+        # Held back, because nearly any other write makes FTS5 end its segment, and merging
+        # many small segments would be a quarter of all the work.
+        self._words.append((entry_id, text))
+        self._word_bytes += len(text)
+        if self._word_bytes > _WORD_BYTES:
+            self._write_words()
+
+    def set_mark(self, name: str, value: int) -> None:
+        self.connection.execute("REPLACE INTO marks VALUES (?, ?)", (name, value))
+
+    def commit(self) -> None:
+        self._write_words()
+        self.connection.commit()
+        self.connection.execute("BEGIN IMMEDIATE")
+        self.began_at = time.monotonic()
+
+    def _write_words(self) -> None:
+        insert = "INSERT INTO words (rowid, text) VALUES (?, ?)"
+        self.connection.executemany(insert, sorted(self._words))
+        self._words, self._word_bytes = [], 0
