@@ -13,6 +13,20 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    meaning = "fail the tests that would be skipped for want of an editor or an agent CLI"
+    parser.addoption("--real-programs", action="store_true", help=meaning)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    needs_a_program = item.nodeid.startswith(("tests/editors/", "tests/agents/"))
+    if report.skipped and needs_a_program and item.config.getoption("--real-programs"):
+        report.outcome, report.longrepr = "failed", report.longrepr[-1]
+    return report
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path):
     """Give every test a made-up home, and nothing of this machine's environment."""

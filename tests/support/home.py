@@ -1,6 +1,7 @@
 """A made-up home with real git in it."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from runside.system.host import Host
 
-RUNSIDE = str(Path(sys.executable).with_name("runside"))
+RUNSIDE = os.environ.get("RUNSIDE_PROGRAM") or str(Path(sys.executable).with_name("runside"))
 GIT = shutil.which("git")
 
 _HOLD_LOCK = """import fcntl, sys
