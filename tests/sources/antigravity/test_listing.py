@@ -4,6 +4,7 @@ import pytest
 
 from runside.model.run import Store
 from runside.model.verdict import Launch
+from runside.sources.antigravity.listing import Listing
 from runside.system import probe
 from tests.support.antigravity import (
     CONVERSATION,
@@ -84,6 +85,13 @@ def test_an_encrypted_conversation_shows_what_was_typed(home):
     ]
     assert [caution.code for caution in found.needs(CONVERSATION).cautions] == ["version-dependent"]
     assert (found.runs[OTHER].title, found.needs(OTHER).cautions) == ("From the database", [])
+
+
+def test_a_kept_copy_finds_its_folder_in_the_store_that_it_came_from(home):
+    home.write_lines(f"{FOLDER}/history.jsonl", [typed("Hello", CONVERSATION)])
+    home.write(f"copy/conversations/{CONVERSATION}.pb", b"\x9f\x01")
+    copy = Store("antigravity", str(home.path / "copy"), origin=str(home.path / FOLDER))
+    assert [unit.hints["folder"] for unit in Listing().units(copy)] == ["/typed"]
 
 
 def test_a_damaged_index_is_named_and_hides_nothing(home):

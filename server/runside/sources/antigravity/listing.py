@@ -51,8 +51,8 @@ class Listing:
         yield from problems + shared.problems
 
     def _read_shared(self, store: Store) -> _Shared:
-        index = os.path.join(store.path, f"{_INDEX}.db")
-        opened = os.path.join(store.path, "cache", "last_conversations.json")
+        index = _common(store, f"{_INDEX}.db")
+        opened = _common(store, "cache", "last_conversations.json")
         stamp = file_unit(store, "", index, beside=[f"{index}-wal", _history(store), opened]).stamp
         before = self._shared.get(store, _Shared())
         if stamp == before.stamp:
@@ -93,7 +93,12 @@ def history(store: Store, reading: Reading) -> list[Json]:
 
 
 def _history(store: Store) -> str:
-    return os.path.join(store.path, "history.jsonl")
+    return _common(store, "history.jsonl")
+
+
+def _common(store: Store, *names: str) -> str:
+    # All conversations share these files, so a kept copy has none of its own.
+    return os.path.join(store.origin or store.path, *names)
 
 
 def _read_index(path: str) -> dict[str, Json]:
