@@ -26,6 +26,7 @@ def test_the_only_links_are_the_cards_own():
         "command:runside.open?%5B%22codex-1%22%5D",
         "command:runside.resume?%5B%22codex-1%22%5D",
     ]
+    assert text.splitlines()[0].count("](command:runside.") == 2
     assert not {"html_inline", "image"} & {token.type for token in inline}
     assert not has_controls(text)
 

@@ -29,11 +29,12 @@ def _plain_card(view: RunView) -> str:
 
 def _markdown_card(view: RunView, command_links: bool) -> str:
     said = _last_message(view)
+    # The links come first, since VS Code cuts off a tall hover.
+    heading = dotted(f"**{literal(summary.title(view))}**", _links(view) if command_links else None)
     blocks = [
-        "  \n".join([f"**{literal(summary.title(view))}**", *map(literal, _outline(view))]),
+        "  \n".join([heading, *map(literal, _outline(view))]),
         said and f"> {literal(said)}",
         *(f"**{literal(label)}:** {literal(text)}" for label, text in _verdict_lines(view)),
-        _links(view) if command_links else None,
     ]
     return "\n\n".join(filter(None, blocks))
 

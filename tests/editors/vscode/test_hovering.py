@@ -3,20 +3,25 @@ from tests.support import claude
 
 def test_an_id_in_a_log_has_a_card_and_leads_to_the_transcript(code):
     run = claude.Session(code.home, code.repo).prompt("Mend the till").reply("Mended.")
-    code.home.write(code.repo / "ci.log", f"\n\n\n\n\n\n\n\n\n\n\n\n{run.id} exited\n")
+    code.home.write(code.repo / "ci.log", f"{run.id} exited\n")
     code.row("Mend the till").wait_for()
     code.open_file("ci.log")
 
     card = code.hover(code.line(run.id), "Mended.")
     assert card.get_by_role("link", name="Resume").is_visible()
-    card.get_by_role("link", name="Open").click()
+    card.get_by_role("link", name="Open", exact=True).click()
     code.transcript("Mend the till")
 
-    code.command("View: Close Editor")
-    code.line(run.id).click(position={"x": 30, "y": 8})
-    code.page.keyboard.press("F12")
-    code.tab("Mend the till").wait_for()
-    code.until(lambda: code.page.locator(".tabs-container .tab").count() == 2)
+    identifier, start = code.line(run.id), {"x": 30, "y": 8}
+    for follow in (
+        lambda: identifier.click(position=start) or code.page.keyboard.press("F12"),
+        lambda: identifier.click(position=start, modifiers=["Control"]),
+    ):
+        code.tab("Mend the till").click(button="middle")
+        code.tab("Mend the till").wait_for(state="hidden")
+        follow()
+        code.transcript("Mend the till")
+        code.until(lambda: code.tab("").count() == 2)
 
 
 def test_an_id_in_the_output_panel_has_a_card(code):
