@@ -38,7 +38,7 @@ def test_a_conversation(home, session):
         ("thinking", "Hm"),
         ("reply", "Looking"),
         ("tool", "bash"),
-        ("notice", "The user ran: make\n\nbuilt"),
+        ("notice", "!make\nbuilt"),
         ("notice", "The conversation was compacted.\n\nSo far"),
         ("reply", "Done"),
     ]
@@ -140,10 +140,10 @@ def test_old_totals_are_cumulative(home):
     assert read_all("copilot", home).runs["one"].tokens == Tokens(180, 60, 20)
 
 
-def test_a_fork_does_not_count_the_calls_that_it_copied(home, session):
+def test_a_fork_counts_the_turns_that_it_shows(home, session):
     session.reply("Copied").event("session.info", infoType="fork", message="Forked from it.")
-    session.reply("Own").event("session.info", infoType="fork", message="Forked this session.")
-    assert read_all("copilot", home).runs["one"].tokens.output == 20
+    session.reply("Own")
+    assert read_all("copilot", home).runs["one"].tokens.output == 40
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -174,7 +174,7 @@ def test_old_layouts(home, session):
 def test_a_newer_version_is_named(home):
     Session(home, "/src/shop", id="one", version=2).prompt("Go")
     found = read_all("copilot", home)
-    assert "Version 2" in found.problems[0].message
+    assert "version, 2" in found.problems[0].message
     assert found.said("one") == [("prompt", "Go")]
 
 

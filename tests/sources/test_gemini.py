@@ -91,6 +91,7 @@ def test_only_edits_that_succeeded_count(home, session):
         (lambda s: s.message("info", "Request cancelled."), "cancelled"),
         (lambda s: s.message("error", "Quota exceeded"), "failed"),
         (lambda s: s.reply("Done").message("info", "Update available"), "done"),
+        (lambda s: s.reply("Done").message("error", "Unknown command: /hlep"), "done"),
         (lambda s: s.reply("Done").compress("So far"), "done"),
     ],
 )

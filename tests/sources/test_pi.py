@@ -9,12 +9,13 @@ from runside.model.entry import Edit
 from runside.model.run import Problem, Store, Tokens
 from runside.model.verdict import Launch
 from runside.sources import source
+from runside.sources.shared.speech import REWOUND
 from runside.system.probe import Probe
 from tests.support.pi import USAGE, Session
 from tests.support.reading import NOWHERE, assert_pieces_equal_whole, read_all, read_unit
 from tests.support.stand_ins import running
 
-WENT_BACK = ("notice", "The conversation went back to this point, leaving a branch behind.")
+WENT_BACK = ("notice", REWOUND)
 
 
 @pytest.fixture
@@ -38,7 +39,7 @@ def test_a_conversation(home, session):
         ("thinking", "Hm"),
         ("reply", "Looking"),
         ("tool", "bash"),
-        ("notice", "The user ran: make\n\nbroken\n\nExit code 2."),
+        ("notice", "!make\nbroken\n\nExit code 2."),
         ("notice", "The conversation was compacted.\n\nSo far"),
         ("notice", "Shown"),
         ("reply", "Done"),
@@ -140,14 +141,14 @@ def test_any_tree_reads_as_its_last_chain_whole_or_in_pieces(home, steps, cuts):
     assert_pieces_equal_whole(found.units["one"], cuts)
 
 
-def test_a_fork_does_not_count_the_calls_that_it_copied(home):
+def test_a_fork_counts_the_turns_that_it_shows(home):
     fork = Session(home, "/src/shop", id="fork", parentSession="/origin.jsonl")
     fork.clock -= 100
     fork.prompt("Copied").reply("Copied")
     fork.clock += 100
     fork.prompt("Own").reply("Own")
     run = read_all("pi", home).runs["fork"]
-    assert (run.kind, run.tokens.output, run.details["Forked from"]) == ("run", 20, "/origin.jsonl")
+    assert (run.kind, run.tokens.output, run.details["Forked from"]) == ("run", 40, "/origin.jsonl")
 
 
 def test_the_first_version_is_read_in_order(home):
@@ -178,7 +179,7 @@ def test_without_its_header_it_is_read_but_not_resumed(home, session):
 def test_a_newer_version_is_named(home):
     Session(home, "/src/shop", id="new", version=4).prompt("Go")
     found = read_all("pi", home)
-    assert "Version 4" in found.problems[0].message
+    assert "version, 4" in found.problems[0].message
     assert [caution.code for caution in found.needs("new").cautions] == ["version-dependent"]
 
 
@@ -264,3 +265,10 @@ def test_a_store_in_a_repository_leads_nowhere_else(home):
     assert launch == Launch(
         "omp", ("--resume", str(inside.path)), {"PI_CODING_AGENT_DIR": store.path}
     )
+
+
+def test_a_file_that_was_emptied_since_it_was_read_is_missing(home, session):
+    session.prompt("Go")
+    found = read_all("pi", home)
+    session.path.write_text("")
+    assert found.needs("one").missing == str(session.path)

@@ -13,8 +13,10 @@ from runside.system.host import Host
 
 T = TypeVar("T")
 
-RECENT_SECONDS = 120
-"""How lately a file must have grown for a guess that something is writing it."""
+_RECENT_SECONDS = 120
+"""How lately a run must have grown for a guess that something is writing it."""
+_START_SLACK_SECONDS = 2
+"""By how much a process's reported start can be off."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,10 @@ class Process:
     name: str
     argv: tuple[str, ...]
     cwd: str | None
+
+    def started_before(self, moment: float) -> bool:
+        """Say whether it can be what wrote something then. If not, its pid has been reused."""
+        return self.started_at <= moment + _START_SLACK_SECONDS
 
 
 class Probe:
@@ -42,7 +48,7 @@ class Probe:
         return cast("T", self._seen[key])
 
     def recent(self, moment: float | None) -> bool:
-        return moment is not None and abs(self.now - moment) < RECENT_SECONDS
+        return moment is not None and abs(self.now - moment) < _RECENT_SECONDS
 
     def locked(self, path: str) -> bool | None:
         """Say whether any process holds a lock on a file; None where that cannot be seen.

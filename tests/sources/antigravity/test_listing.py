@@ -137,4 +137,4 @@ def test_another_store_is_named_to_agy_and_a_lost_file_is_missed(home):
     found.runs[CONVERSATION].store = Store("antigravity", "/box/.gemini/antigravity-cli")
     assert found.needs(CONVERSATION).launch.args[0] == "--gemini_dir=/box/.gemini"
     found.runs[CONVERSATION].store = Store("antigravity", "/box/copy")
-    assert found.needs(CONVERSATION).refusal.reason == "cli-cannot-resume"
+    assert found.needs(CONVERSATION).refusal.reason == "store-unreachable"

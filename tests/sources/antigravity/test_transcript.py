@@ -57,9 +57,9 @@ def test_steps_that_are_only_in_the_wal_make_the_transcript(home):
         ("tool", "run_command"),
         ("notice", "A report"),
         ("reply", "One file."),
-        ("notice", "The conversation was rewound to here."),
+        ("notice", "The conversation was rewound to this point."),
         ("prompt", "Old shape"),
-        ("notice", "Error: Try later"),
+        ("notice", "The turn failed.\n\nTry later"),
     ]
     run = found.runs[CONVERSATION]
     assert (run.model, run.tokens, run.status) == ("big", Tokens(1800, 40, 200, 14), "failed")
@@ -148,7 +148,7 @@ def test_the_mirror_fills_in_what_the_database_does_not_give(home):
         (15, DONE, b"\xff"),
     )
     texts = [e.tool.output if e.tool else e.text for e in found.entries[CONVERSATION]]
-    summary = "The conversation was summarised.\n\nSo far"
+    summary = "The conversation was compacted.\n\nSo far"
     assert texts == ["Go", "from the mirror", "from the database", summary, "Done"]
     assert [p.message for p in found.problems] == [
         "Step 5 cannot be decoded: a number does not end."
@@ -199,6 +199,7 @@ def test_a_newer_database_is_read_and_named(home):
     found = read_all("antigravity", home)
     assert found.said(CONVERSATION) == [("prompt", "Go")]
     assert "version, 2" in found.problems[0].message
+    assert [caution.code for caution in found.needs(CONVERSATION).cautions] == ["version-dependent"]
 
 
 def test_the_native_export_is_the_mirror_and_never_the_database(home):
@@ -207,3 +208,10 @@ def test_the_native_export_is_the_mirror_and_never_the_database(home):
         source("antigravity").export(run)
     path = write_mirror(home, [line(0, "USER_INPUT", "Go")])
     assert source("antigravity").export(run).text == path.read_text()
+
+
+def test_a_task_that_comes_as_a_message_titles_a_subagent_and_is_no_prompt(home):
+    write(home, [(101, DONE, {114: {1: "Read the guide"}})], OTHER, {5: CONVERSATION})
+    found = read_all("antigravity", home)
+    assert found.runs[OTHER].title == "Read the guide"
+    assert found.said(OTHER) == [("notice", "Read the guide")]

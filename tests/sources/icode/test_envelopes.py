@@ -75,7 +75,7 @@ def test_what_icode_would_not_list_is_not_listed(home):
     found = read_all("icode", home)
     titles = {int(run.id): run.title for run in found.runs.values()}
     assert titles == {8: "Hi", 9: "folder"}
-    expected = ("'orchestra'", "lacks a session ID or its times", "schema version, 2")
+    expected = ("'orchestra'", "lacks a session ID or its times", "version, 2")
     assert all(words in p.message for words, p in zip(expected, found.problems, strict=True))
 
 

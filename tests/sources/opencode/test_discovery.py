@@ -105,6 +105,7 @@ def test_neither_a_peek_nor_an_unchanged_store_opens_the_database(home, monkeypa
         (1, "UPDATE part SET time_updated = time_updated + 5000 WHERE session_id = ?"),
         (1, "UPDATE message SET time_updated = time_updated + 5000 WHERE session_id = ?"),
         (1, "UPDATE session SET title = coalesce(title, '') || 'x' WHERE id = ?"),
+        (1, "DELETE FROM part WHERE rowid = (SELECT max(rowid) FROM part WHERE session_id = ?)"),
         (2, "UPDATE session_message SET time_updated = time_updated + 5000 WHERE session_id = ?"),
     ],
 )
@@ -174,7 +175,7 @@ def test_unknown_and_older_stores_are_named(home):
     home.write("shop/.opencode/opencode.db", "")
     found = read_all("opencode", home, Surroundings(workspace=(str(home.path / "shop"),)))
     assert found.said(SESSION) == [("prompt", "Go")]
-    expected = ("OpenCode 3.0.0", "no session table", "before OpenCode 0.6", "Go program")
+    expected = ("version, 3.0.0", "no session table", "before OpenCode 0.6", "Go program")
     assert all(words in p.message for words, p in zip(expected, found.problems, strict=True))
 
 

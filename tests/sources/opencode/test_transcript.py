@@ -6,6 +6,7 @@ from runside.model.entry import Edit
 from runside.model.errors import RefusedError
 from runside.model.run import Tokens
 from runside.sources import source
+from runside.sources.shared.speech import CANCELLED
 from tests.support.opencode import (
     OTHER,
     SESSION,
@@ -87,12 +88,12 @@ def test_an_undone_turn_is_hidden_but_was_paid_for(read):
         (
             assistant(error={"name": "MessageAbortedError"}),
             "cancelled",
-            ["Interrupted by the user."],
+            [CANCELLED],
         ),
         (
             assistant(error={"name": "APIError", "data": {"message": "No."}}),
             "failed",
-            ["Error: No."],
+            ["The turn failed.\n\nNo."],
         ),
     ],
 )
@@ -193,9 +194,9 @@ def test_v2_messages(home):
         ("reply", "Looking."),
         ("tool", "edit"),
         ("notice", "Injected"),
-        ("notice", "$ ls\na"),
+        ("notice", "!ls\na"),
         ("notice", "The conversation was compacted.\n\nSo far"),
-        ("notice", "Error: Refused."),
+        ("notice", "The turn failed.\n\nRefused."),
     ]
     assert found.tools(SESSION)[0].edits == (Edit("/src/shop/a", HUNK),)
     assert (found.runs[SESSION].model, found.runs[SESSION].status) == ("big", "failed")
@@ -219,3 +220,17 @@ def test_the_totals_of_a_row_come_before_the_sum_of_its_messages(home):
     totals = {"tokens_input": 5, "tokens_output": 6, "tokens_reasoning": 1, "cost": 2.0}
     run = read_v2(home, ("assistant", {"tokens": USAGE, "cost": 1}), **totals).runs[SESSION]
     assert (run.tokens, run.cost_usd) == (Tokens(5, 7), 2.0)
+
+
+def test_an_attached_file_is_no_part_of_the_prompt_but_an_image_is_named_in_it(read):
+    notes = {"type": "file", "mime": "text/plain", "filename": "notes.txt"}
+    picture = {"type": "file", "mime": "image/png", "filename": "cart.png"}
+    assert read(user("Read @notes.txt", notes, picture)).said(SESSION) == [
+        ("prompt", "Read @notes.txt\n[image: cart.png]"),
+        ("notice", "[file: notes.txt]"),
+    ]
+
+
+def test_a_patch_may_list_bare_paths(read):
+    found = read(assistant(tool("patch", {}, metadata={"files": ["cart.py", "/src/tax.py"]})))
+    assert found.tools(SESSION)[0].edits == (Edit("/src/shop/cart.py", ""), Edit("/src/tax.py", ""))

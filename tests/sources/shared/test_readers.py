@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from runside.model.entry import Edit
-from runside.sources.shared import documents, edits, tools, values
+from runside.sources.shared import documents, edits, side_files, speech, tools, values
 from runside.sources.shared.database import open_database
 
 
@@ -76,3 +76,33 @@ def test_a_patch_gives_an_edit_for_each_path():
         Edit("/moved.py", "@@ def f():\n-two\n+three"),
         Edit("/src/app/gone.py", ""),
     )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "diff"),
+    [
+        ({"file_text": "a\n"}, "@@ -0,0 +1,1 @@\n+a"),
+        ({"content": ""}, "@@ -0,0 +1,0 @@"),
+        ({"old_str": "a", "new_str": "b"}, "@@\n-a\n+b"),
+        ({"edits": [{"oldText": "a"}, {}, {"newText": "b"}]}, "@@\n-a\n@@\n+b"),
+        ({"ReplacementChunks": 7}, ""),
+    ],
+)
+def test_every_agents_edit_arguments_give_a_diff(arguments, diff):
+    assert edits.requested(arguments) == diff
+
+
+def test_content_is_its_words_with_images_named():
+    blocks = [{"type": "text", "text": "See"}, {"type": "input_image"}, {"type": "thinking"}, 7]
+    assert speech.content_text(blocks) == "See\n[image]"
+    assert speech.said("reply", " \n", None) == []
+
+
+def test_a_side_file_is_read_again_only_once_it_has_changed(home):
+    path, reads = home.path / "settings", []
+    read = side_files.until_changed(8)(reads.append)
+    for content in (None, "one", None, "other"):
+        if content:
+            path.write_text(content)
+        read(str(path))
+    assert len(reads) == 3

@@ -120,6 +120,8 @@ def _steps(run: Run, reading: Reading) -> list[Entry]:
     conversation = Conversation(run, reading)
     steps = conversation.steps()
     run.status = transcript.status(steps)
+    if run.kind == "helper" and steps and steps[0].kind == "message":
+        run.title = run.title or steps[0].text  # Since 1.4 its task comes as a message.
     if counted := [step.tokens for step in steps if step.tokens]:
         run.tokens = sum(counted, Tokens())
     return transcript.entries(run, steps, conversation.rewinds)

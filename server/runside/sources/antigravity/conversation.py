@@ -12,6 +12,7 @@ from runside.sources.antigravity.steps import Step, bare_step, decode_step, old_
 from runside.sources.reading import Reading
 from runside.sources.shared.database import Database, open_database
 from runside.sources.shared.values import Json
+from runside.sources.shared.versions import newer_than_known
 from runside.system.paths import from_uri, identity, within
 
 _TABLES = ("steps", "trajectory_metadata_blob", "gen_metadata", "parent_references")
@@ -41,8 +42,8 @@ class Conversation:
         try:
             with open_database(self._run.path, _TABLES) as database:
                 if database.version > _VERSION:
-                    newer = f"Its version, {database.version}, is newer than runside knows."
-                    self._reading.complain(self._run.path, f"{newer} Parts of it may be missing.")
+                    self._run.facts["newer"] = True
+                    self._reading.complain(self._run.path, newer_than_known(database.version))
                 self._describe(database)
                 self._read_history(database)
                 for row in database.rows("SELECT * FROM steps ORDER BY idx"):

@@ -6,6 +6,9 @@ from pathlib import Path
 from runside.model.run import Run
 from runside.model.verdict import Caution, Launch, Needs, Refusal
 from runside.sources.base import is_safe_id
+from runside.sources.shared import liveness
+from runside.sources.shared.launching import missing, unreachable_store
+from runside.sources.shared.versions import NEEDS_NEWER_PROGRAM
 from runside.system.probe import Probe
 
 STORE = Path(".gemini/antigravity-cli")
@@ -18,31 +21,21 @@ _ENCRYPTED = Caution(
 
 
 def needs(run: Run, probe: Probe) -> Needs:
-    found = Needs()
-    # A subagent has no lock of its own.
-    holder = run.facts.get("root", run.id)
+    holder = run.facts.get("root", run.id)  # A subagent has no lock of its own.
     lock = os.path.join(run.store.path, "presence", f"{holder}.lock")
-    held = is_safe_id(holder) and probe.locked(lock)
-    found.live_is_guess = held is None
-    if held:
-        found.live = "an agy process"
-    elif held is None and probe.recent(run.updated_at):
-        found.live = "a process that wrote it moments ago"
-    if found.live and run.status == "interrupted":
-        found.status = "running"
-
+    found = liveness.by_lock(lock, "an agy process", run, probe) if is_safe_id(holder) else Needs()
     # Given an ID that it lacks, agy starts a new conversation and still exits with 0.
-    if not os.path.isfile(run.path):
-        found.missing = run.path
+    found.missing = missing(run.path)
     if run.path.endswith(".pb"):
         found.cautions.append(_ENCRYPTED)
+    elif run.facts.get("newer"):
+        found.cautions.append(NEEDS_NEWER_PROGRAM)
     flags = probe.once(_store_flags, probe.host.home, run.store.path)
     if run.facts.get("corrupt") or not is_safe_id(run.id):
         message = f"agy cannot load {run.path}: restore it from a backup, or export what is left."
         found.refusal = Refusal("corrupt", message)
     elif flags is None:
-        message = f"agy reads {run.store.path} only if that folder is named `{STORE.name}`."
-        found.refusal = Refusal("cli-cannot-resume", message)
+        found.refusal = unreachable_store(run, "agy", STORE.name)
     else:
         found.launch = Launch("agy", (*flags, f"--conversation={run.id}"))
     return found

@@ -8,13 +8,14 @@ from runside.model.entry import Edit, Entry, EntryKind, Tool
 from runside.model.run import Run, Status
 from runside.sources.antigravity.steps import Call, Step
 from runside.sources.shared import edits
-from runside.sources.shared.tools import tool_call
-from runside.sources.shared.values import Json, name, table, tables, text
+from runside.sources.shared.speech import CANCELLED, COMPACTED, FAILED, REWOUND, paragraphs
+from runside.sources.shared.tools import note_exit_code, tool_call
+from runside.sources.shared.values import Json, name, table
 from runside.system.paths import join
 
 _EXIT_CODE = re.compile(r"The command (?:exited with|failed with exit) code:? (-?\d{1,10})")
 _CHILD = re.compile(r'"conversationId":\s*"([0-9a-f-]{36})"')
-_NOTICES = {"checkpoint": "The conversation was summarised.\n\n", "error": "Error: "}
+_NOTICES = {"message": "", "checkpoint": COMPACTED, "error": FAILED}
 
 _Waiting = tuple[Call, Entry, Tool]
 
@@ -24,7 +25,7 @@ def entries(run: Run, steps: Sequence[Step], rewinds: Collection[int]) -> list[E
     for step in steps:
         builder.take(step)
         if step.index in rewinds:
-            builder.say("notice", "The conversation was rewound to here.", None)
+            builder.say("notice", REWOUND, None)
     return builder.entries
 
 
@@ -51,18 +52,17 @@ class _Builder:
         self._last_index: int | None = None
 
     def take(self, step: Step) -> None:
-        first = self._last_index is None
         self._pass_gap(0 if self._last_index is None else step.index - self._last_index - 1)
         self._last_index = step.index
-        if step.kind == "prompt" or (step.kind == "message" and first and self._run.parent):
-            self.say("prompt", step.text, step.time)  # Since 1.4 a subagent's task is a message.
+        if step.kind == "prompt":
+            self.say("prompt", step.text, step.time)
         elif step.kind == "reply":
             self._reply(step)
         elif step.kind == "result":
             self._result(step)
-        elif step.kind in ("message", "checkpoint", "error"):
+        elif step.kind in _NOTICES:
             said = step.text.strip() or step.error
-            self.say("notice", _NOTICES.get(step.kind, "") + said, step.time)
+            self.say("notice", paragraphs(_NOTICES[step.kind], said), step.time)
 
     def say(self, kind: EntryKind, said: str, time: float | None) -> None:
         if said.strip():
@@ -74,7 +74,7 @@ class _Builder:
         self._in_order = deque(self._call(call, step.time) for call in step.calls)
         self._by_id |= {waiting[0].id: waiting for waiting in self._in_order if waiting[0].id}
         if step.error or step.state == "cancelled":
-            said = f"Error: {step.error}" if step.state != "cancelled" else "Interrupted."
+            said = CANCELLED if step.state == "cancelled" else paragraphs(FAILED, step.error)
             self.say("notice", said, step.time)
 
     def _call(self, call: Call, time: float | None) -> _Waiting:
@@ -96,15 +96,11 @@ class _Builder:
         call, entry, tool = waiting
         tool.output = "\n".join(filter(None, (step.text.strip("\r\n"), step.error)))
         tool.failed = step.state != "done"
-        code = _EXIT_CODE.search(step.text[:200]) if tool.category == "shell" else None
-        if code and int(code[1]):
-            tool.failed, tool.details = True, {"Exit code": code[1]}
+        if tool.category == "shell" and (ending := _EXIT_CODE.search(step.text[:200])):
+            note_exit_code(tool, int(ending[1]))
         arguments = table(call.arguments)
-        if (
-            tool.category == "edit"
-            and not tool.failed
-            and (path := name(arguments.get("TargetFile")))
-        ):
+        path = name(arguments.get("TargetFile"))
+        if path and tool.category == "edit" and not tool.failed:
             tool.edits = (Edit(join(self._run.cwd, path), _diff(arguments, step.text)),)
         if tool.category == "helper":
             children = map(self._run.store.key, dict.fromkeys(_CHILD.findall(step.text)))
@@ -127,9 +123,4 @@ def _diff(arguments: Json, result: str) -> str:
     _, _, quoted = result.partition("[diff_block_start]")
     if "[diff_block_end]" in quoted:
         return edits.hunks(quoted.rpartition("[diff_block_end]")[0].strip("\n"))
-    if "CodeContent" in arguments:
-        return edits.written(text(arguments["CodeContent"]))
-    return "\n".join(
-        edits.replaced(text(chunk.get("TargetContent")), text(chunk.get("ReplacementContent")))
-        for chunk in tables(arguments.get("ReplacementChunks")) or [arguments]
-    )
+    return edits.requested(arguments)

@@ -9,7 +9,7 @@ from runside.sources.argonauts.agents import CLIS
 from runside.sources.argonauts.state import ENDED
 from runside.sources.base import is_safe_id
 from runside.sources.shared.launching import store_variable
-from runside.sources.shared.pid_files import recorded_pid, still_running
+from runside.sources.shared.liveness import recorded_pid, still_running
 from runside.system.probe import Probe
 
 HOME_VARIABLE = "ARGONAUTS_HOME"

@@ -10,7 +10,7 @@ from runside.sources.argonauts import entries
 from runside.sources.argonauts.entries import Event
 from runside.sources.argonauts.start import Start
 from runside.sources.reading import Reading
-from runside.sources.shared.recent import forget_oldest
+from runside.sources.shared.bounded import forget_oldest
 from runside.sources.shared.values import count, dig
 
 _HELPER_STATUS: dict[str | None, Status] = {

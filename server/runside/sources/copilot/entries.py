@@ -4,9 +4,17 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from runside.model.entry import Edit, Entry, EntryKind, Tool
+from runside.model.entry import Edit, Entry, Tool
 from runside.sources.shared import edits
-from runside.sources.shared.tools import decode_arguments, tool_call
+from runside.sources.shared.speech import (
+    CANCELLED,
+    COMPACTED,
+    FAILED,
+    attachment,
+    said,
+    typed_command,
+)
+from runside.sources.shared.tools import decode_arguments, note_exit_code, tool_call
 from runside.sources.shared.values import Json, dig, iso_time, name, table, tables, text
 from runside.system.paths import join
 
@@ -37,7 +45,7 @@ def call_entry(asked: Json, number: int, answered: Json | None, cwd: str | None)
         return entry
     result = table(answered.get("data"))
     if entry.tool is None:
-        entry.text = f"{entry.text}\n\n{_output(result)}".rstrip()
+        entry.text = f"{entry.text}\n{_output(result)}".rstrip()
     else:
         _complete(entry.tool, decode_arguments(call.get("arguments")), result, cwd)
     return entry
@@ -52,7 +60,7 @@ def _call(event: Json, call: Json) -> Entry:
     tool_name = text(call.get("name") or call.get("toolName"))
     tool = tool_call(tool_name, decode_arguments(call.get("arguments")))
     if event.get("type") == "tool.user_requested":
-        return Entry("notice", f"The user ran: {tool.input}")
+        return Entry("notice", typed_command(tool.input))
     return Entry("tool", tool=tool)
 
 
@@ -62,7 +70,8 @@ def _output(result: Json) -> str:
 
 def _complete(tool: Tool, arguments: Any, result: Json, cwd: str | None) -> None:
     tool.output = _output(result)
-    tool.failed = result.get("success") is False or bool(dig(result, "shellExecution", "exitCode"))
+    tool.failed = result.get("success") is False
+    note_exit_code(tool, dig(result, "shellExecution", "exitCode"))
     if result.get("success") is not False:
         asked = _asked_edits(arguments, cwd) if tool.category == "edit" else ()
         tool.edits = _edits(asked, result, cwd)
@@ -75,10 +84,7 @@ def _asked_edits(arguments: Any, cwd: str | None) -> tuple[Edit, ...]:
     path = name(fields.get("path"))
     if path is None or fields.get("command") == "view":
         return ()
-    if "file_text" in fields:
-        return (Edit(join(cwd, path), edits.written(text(fields["file_text"]))),)
-    diff = edits.replaced(text(fields.get("old_str")), text(fields.get("new_str")))
-    return (Edit(join(cwd, path), diff),)
+    return (Edit(join(cwd, path), edits.requested(fields)),)
 
 
 def _edits(asked: tuple[Edit, ...], result: Json, cwd: str | None) -> tuple[Edit, ...]:
@@ -100,50 +106,45 @@ def _is_helpers(event: Json) -> bool:
     return bool(event.get("agentId") or dig(event, "data", "parentToolCallId"))
 
 
-def _said(kind: EntryKind, *paragraphs: Any) -> list[Entry]:
-    words = "\n\n".join(filter(None, map(text, paragraphs)))
-    return [Entry(kind, words)] if words.strip() else []
-
-
 def _user(data: Json, to_helper: bool) -> list[Entry]:
     # What one agent tells another is a helper's prompt, but nobody typed it to the main agent.
     injectors = ("skill-",) if to_helper else ("skill-", "agent-")
     injected = text(data.get("source")).startswith(injectors) or data.get("isAutopilotContinuation")
     images = filter(None, map(_image, tables(data.get("attachments"))))
-    return _said("notice" if injected else "prompt", data.get("content"), "\n".join(images))
+    return said("notice" if injected else "prompt", data.get("content"), "\n".join(images))
 
 
-def _image(attachment: Json) -> str | None:
-    label = text(attachment.get("displayName") or attachment.get("path"))
-    pictured = text(attachment.get("mimeType")).startswith("image/")
-    if not pictured and not label.lower().endswith(_IMAGE_ENDINGS):
-        return None
-    return f"[image: {label}]" if label else "[image]"
+def _image(file: Json) -> str | None:
+    label = text(file.get("displayName") or file.get("path"))
+    pictured = text(file.get("mimeType")).startswith("image/")
+    return (
+        attachment("image", label) if pictured or label.lower().endswith(_IMAGE_ENDINGS) else None
+    )
 
 
 def _assistant(data: Json, _: bool) -> list[Entry]:
-    return _said("thinking", data.get("reasoningText")) + _said("reply", data.get("content"))
+    return said("thinking", data.get("reasoningText")) + said("reply", data.get("content"))
 
 
 def _compaction(data: Json, _: bool) -> list[Entry]:
     if data.get("success") is False:
-        return _said("notice", "A compaction failed.", data.get("error"))
-    return _said("notice", "The conversation was compacted.", data.get("summaryContent"))
+        return said("notice", "A compaction failed.", data.get("error"))
+    return said("notice", COMPACTED, data.get("summaryContent"))
 
 
 def _moved(data: Json, _: bool) -> list[Entry]:
     branch = f" on {data['branch']}" if name(data.get("branch")) else ""
-    return _said("notice", f"The session is now in {text(data.get('cwd'))}{branch}.")
+    return said("notice", f"The session is now in {text(data.get('cwd'))}{branch}.")
 
 
 _READERS: dict[str, Callable[[Json, bool], list[Entry]]] = {
     "user.message": _user,
     "assistant.message": _assistant,
-    "assistant.reasoning": lambda data, _: _said("thinking", data.get("content")),
+    "assistant.reasoning": lambda data, _: said("thinking", data.get("content")),
     "session.compaction_complete": _compaction,
     "session.context_changed": _moved,
-    "session.info": lambda data, _: _said("notice", data.get("message")),
-    "session.error": lambda data, _: _said("notice", "The turn failed.", data.get("message")),
-    "subagent.failed": lambda data, _: _said("notice", "The subagent failed.", data.get("error")),
-    "abort": lambda data, _: _said("notice", "The turn was cancelled."),
+    "session.info": lambda data, _: said("notice", data.get("message")),
+    "session.error": lambda data, _: said("notice", FAILED, data.get("message")),
+    "subagent.failed": lambda data, _: said("notice", "The subagent failed.", data.get("error")),
+    "abort": lambda data, _: said("notice", CANCELLED),
 }

@@ -15,6 +15,7 @@ from runside.sources.log import Fold
 from runside.sources.reading import Reading
 from runside.sources.shared.tools import decode_arguments
 from runside.sources.shared.values import Json, count, dig, iso_time, name, table, text
+from runside.sources.shared.versions import newer_than_known
 
 _KNOWN_VERSION = 1
 _MAIN = ""
@@ -199,8 +200,7 @@ class Session(Fold):
         agent.details["Repository"] = text(self.context.get("repository"))
         self.newer = count(data.get("version")) > _KNOWN_VERSION
         if self.newer:
-            message = f"Version {data['version']} is unknown, so some of it may be missing."
-            reading.complain(self.unit.path, message)
+            reading.complain(self.unit.path, newer_than_known(data["version"]))
 
     def _resume(self, agent: _Agent, data: Json, reading: Reading) -> None:
         self.cwd = name(dig(data, "context", "cwd")) or self.cwd
@@ -248,12 +248,6 @@ class Session(Fold):
                 used = (_tokens(dig(model, "usage")) for model in models.values())
                 counted.tokens, counted.unreported = sum(used, Tokens()), 0
 
-    def _inform(self, agent: _Agent, data: Json, reading: Reading) -> None:
-        forked = text(data.get("message")).startswith("Forked from")
-        if data.get("infoType") == "fork" and forked and self.itemised:
-            for copied in self.agents.values():
-                copied.tokens = None  # The calls so far count for the origin.
-
     _HANDLERS: ClassVar[dict[str, Callable[["Session", _Agent, Json, Reading], None]]] = {
         "session.start": _start,
         "session.resume": _resume,
@@ -261,7 +255,6 @@ class Session(Fold):
         "session.model_change": _change_model,
         "session.usage_record": _use,
         "session.shutdown": _shut_down,
-        "session.info": _inform,
         "session.error": _fail,
         "assistant.message": _reply,
         "abort": _abort,

@@ -9,15 +9,17 @@ from typing import Any
 from runside.model.entry import Entry
 from runside.model.repository import Surroundings
 from runside.model.run import Problem, Run, Store
-from runside.model.verdict import Caution, Launch, Needs, Refusal
+from runside.model.verdict import Caution, Launch, Needs
 from runside.sources.base import Unit, file_unit, is_safe_id, list_folder
 from runside.sources.copilot.entries import call_entry, entries
 from runside.sources.copilot.fold import Session
 from runside.sources.copilot.workspace import WORKSPACE
 from runside.sources.log import LogSource
 from runside.sources.reading import problem
-from runside.sources.shared.launching import store_variable
+from runside.sources.shared import liveness
+from runside.sources.shared.launching import missing, store_variable, unusable_id
 from runside.sources.shared.values import Json
+from runside.sources.shared.versions import NEEDS_NEWER_PROGRAM
 from runside.system.host import Host
 from runside.system.probe import Probe
 
@@ -67,28 +69,19 @@ class Copilot(LogSource):
         return entry
 
     def needs(self, run: Run, probe: Probe) -> Needs:
-        needs, folder = Needs(), _folder(run)
-        unfinished = run.status == "interrupted" and run.facts["turn_open"]
-        if folder:
-            needs.live, needs.live_is_guess = probe.once(_holder, folder, probe)
-        else:
-            needs.live_is_guess = True
-            if unfinished and probe.recent(run.updated_at):
-                needs.live = "a copilot turn that was written to moments ago"
-        if needs.live and unfinished:
-            needs.status = "running"
-        if not os.path.isfile(run.path):
-            needs.missing = run.path
+        needs = _liveness(run, probe)
+        needs.missing = missing(run.path)
         if not is_safe_id(run.id):
-            needs.refusal = Refusal("corrupt", f"{run.path} is not named after a session ID.")
+            needs.refusal = unusable_id(run, self.name)
             return needs
         env = store_variable(probe, run.store.path, _HOME, ".copilot")
         needs.launch = Launch(self.name, (f"--resume={run.id}",), env)
         needs.elsewhere = Launch(self.name, (f"--resume={run.id}", "-C", "{folder}"), env)
-        if folder is None or run.facts["newer"]:
-            layout = "a newer" if folder else "an old"
-            message = f"It is in {layout} format, which the installed copilot may not read."
+        if _folder(run) is None:
+            message = "It is in an old layout, which the installed copilot may not read."
             needs.cautions.append(Caution("version-dependent", message))
+        elif run.facts["newer"]:
+            needs.cautions.append(NEEDS_NEWER_PROGRAM)
         return needs
 
     def files(self, run: Run) -> list[str]:
@@ -119,6 +112,20 @@ def _folder(run: Run) -> str | None:
     """Return the session's own folder, which the old flat layout lacks."""
     folder, name = os.path.split(run.path)
     return folder if name == _EVENTS else None
+
+
+def _liveness(run: Run, probe: Probe) -> Needs:
+    folder, turn_open = _folder(run), run.facts["turn_open"]
+    if folder is None:
+        unfinished = turn_open and run.status == "interrupted"
+        return liveness.by_recent_writing(run, probe) if unfinished else Needs(live_is_guess=True)
+    holder, guess = probe.once(_holder, folder, probe)
+    needs = liveness.open_in(holder, run, guess=guess)
+    if not turn_open:
+        needs.status = (
+            None  # A process that opens a session does not take up a turn cut off before.
+        )
+    return needs
 
 
 def _holder(folder: str, probe: Probe) -> tuple[str | None, bool]:

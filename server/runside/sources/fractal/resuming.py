@@ -6,7 +6,7 @@ from runside.model.run import Run
 from runside.model.verdict import Caution, Launch, Needs, Refusal
 from runside.sources.fractal.layout import Node
 from runside.sources.fractal.rows import NEWEST_VERSION
-from runside.sources.shared.pid_files import predates, recorded_pid
+from runside.sources.shared.liveness import predates, recorded_pid
 from runside.system.probe import Probe
 from runside.system.programs import find_program
 

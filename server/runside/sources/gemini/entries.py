@@ -3,18 +3,19 @@
 import re
 from typing import Any
 
-from runside.model.entry import Edit, Entry, EntryKind, Span, Tool
+from runside.model.entry import Edit, Entry, Span, Tool
 from runside.model.run import Status
 from runside.sources.base import Unit
 from runside.sources.shared import edits, jsonl
 from runside.sources.shared.documents import read_json
-from runside.sources.shared.tools import as_text, tool_call
+from runside.sources.shared.speech import COMPACTED, attachment, said
+from runside.sources.shared.tools import as_text, note_exit_code, tool_call
 from runside.sources.shared.values import Json, dig, iso_time, items, name, table, tables, text
 from runside.system.paths import join
 
 _ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
 _OPENING, _CLOSING = "<untrusted_context>\n", "\n</untrusted_context>"
-_EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]\d*$", re.MULTILINE)
+_EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,10})$", re.MULTILINE)
 _TRAILER_LENGTH = 200
 
 Address = tuple[Span, int | None]
@@ -41,14 +42,14 @@ def entries(message: Json, unit: Unit, *, summary: bool = False) -> list[Entry]:
     """Return a message's entries. Only what follows it tells that it is a compaction's summary."""
     kind, words = message.get("type"), _words(message.get("content"))
     if summary:
-        found = _said("notice", f"The conversation was compacted.\n\n{words}")
+        found = said("notice", COMPACTED, words)
     elif kind == "user":
         found = _user(words, _words(message.get("displayContent")))
     elif kind == "gemini":
-        found = _said("thinking", _thinking(message)) + _said("reply", words)
+        found = said("thinking", _thinking(message)) + said("reply", words)
         found += [_call(call, unit) for call in _calls(message)]
     else:
-        found = _said("notice", words) if kind in ("info", "warning", "error") else []
+        found = said("notice", words) if kind in ("info", "warning", "error") else []
     for entry in found:
         entry.time = iso_time(message.get("timestamp"))
     return found
@@ -76,16 +77,12 @@ def outcome(message: Json, shown: list[Entry]) -> Status | None:
     return "cancelled" if any(e.text.startswith("Request cancelled.") for e in shown) else None
 
 
-def _said(kind: EntryKind, words: str) -> list[Entry]:
-    return [Entry(kind, words)] if words.strip() else []
-
-
 def _user(words: str, typed: str) -> list[Entry]:
     if words.lstrip().startswith("<session_context>"):
         return []
     if words.lstrip().startswith("<hook_context>"):
-        return _said("notice", words)
-    return _said("prompt", typed or words)
+        return said("notice", words)
+    return said("prompt", typed or words)
 
 
 def _words(content: Any) -> str:
@@ -102,9 +99,7 @@ def _part(part: Any, *, attachments: bool) -> str:
     if type(part) is not dict:
         return text(part)
     if data := table(part.get("inlineData") or part.get("fileData")):
-        media = text(data.get("mimeType")) or "image"
-        label = "[image]" if media.startswith("image") else f"[file: {media}]"
-        return label if attachments else ""
+        return attachment(text(data.get("mimeType")) or "image") if attachments else ""
     return "" if part.get("thought") else text(part.get("text"))
 
 
@@ -127,7 +122,9 @@ def _calls(message: Json) -> list[Json]:
 def _call(call: Json, unit: Unit) -> Entry:
     tool = tool_call(text(call.get("name")), call.get("args"))
     tool.output = _output(call)
-    tool.failed = call.get("status") in ("error", "cancelled") or _exited_badly(tool)
+    tool.failed = call.get("status") in ("error", "cancelled")
+    if tool.category == "shell" and (ending := _EXIT_CODE.search(_trailer(tool))):
+        note_exit_code(tool, int(ending[1]))
     if tool.category == "edit" and call.get("status") == "success":
         tool.edits = _edits(call, unit.hints.get("cwd"))
     helper = name(call.get("agentId"))
@@ -144,9 +141,8 @@ def _output(call: Json) -> str | None:
     return (_words(result) or text(call.get("resultDisplay"))) if ended else None
 
 
-def _exited_badly(tool: Tool) -> bool:
-    trailer = (tool.output or "")[-_TRAILER_LENGTH:]
-    return tool.category == "shell" and bool(_EXIT_CODE.search(trailer))
+def _trailer(tool: Tool) -> str:
+    return (tool.output or "")[-_TRAILER_LENGTH:]
 
 
 def _edits(call: Json, cwd: str | None) -> tuple[Edit, ...]:
@@ -154,8 +150,6 @@ def _edits(call: Json, cwd: str | None) -> tuple[Edit, ...]:
     path = name(display.get("filePath")) or name(arguments.get("file_path"))
     if recorded := name(display.get("fileDiff")):
         diff = edits.hunks(recorded) if "@@" in recorded else ""
-    elif "content" in arguments:
-        diff = edits.written(text(arguments["content"]))
     else:
-        diff = edits.replaced(text(arguments.get("old_string")), text(arguments.get("new_string")))
+        diff = edits.requested(arguments)
     return (Edit(join(cwd, path), diff),) if path else ()

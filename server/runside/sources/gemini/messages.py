@@ -18,9 +18,8 @@ from runside.sources.gemini.entries import (
     record_at,
 )
 from runside.sources.reading import Transcript
+from runside.sources.shared.speech import REWOUND
 from runside.sources.shared.values import Json, text
-
-_REWOUND = "The conversation was rewound to this point."
 
 
 class _Slot(NamedTuple):
@@ -54,7 +53,14 @@ class Messages:
         vars(self).update(state, slots=list(map(_Slot._make, state["slots"])))
 
     def status(self) -> Status:
-        return next((slot.status for slot in reversed(self.slots) if slot.status), "unknown")
+        """An error fails only a turn that has not ended: a slash command's is stored too."""
+        erred = False
+        for slot in reversed(self.slots):
+            if slot.status == "failed":
+                erred = True
+            elif slot.status:
+                return "failed" if erred and slot.status == "interrupted" else slot.status
+        return "unknown"
 
     def has_speech(self) -> bool:
         return any(slot.speech for slot in self.slots)
@@ -163,7 +169,7 @@ class Messages:
     def _placed(self, slot: _Slot, message: Json) -> tuple[_Slot, list[Entry]]:
         """Return a slot as it is with this message in it, and the entries that it shows."""
         if slot.address is None:
-            return slot._replace(size=1), [Entry("notice", _REWOUND)]
+            return slot._replace(size=1), [Entry("notice", REWOUND)]
         shown = entries(message, self.unit, summary=slot.summary)
         span, number = slot.address
         for piece, entry in enumerate(shown):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from runside.model.verdict import Caution
 from runside.sources.shared.documents import parse, read_text
+from runside.sources.shared.side_files import until_changed
 from runside.sources.shared.values import Json, dig, number, table, text
 from runside.system.probe import Probe
 
@@ -96,6 +97,7 @@ def _system_settings() -> str:
     return os.path.join(next(present, _SYSTEM_FOLDERS[0]), "settings.json")
 
 
+@until_changed(1024)
 def _stored(path: str) -> Json:
     try:
         settings = parse(_STRING_OR_COMMENT.sub(r"\1", read_text(path)))

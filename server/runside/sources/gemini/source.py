@@ -18,8 +18,9 @@ from runside.sources.gemini.projects import MARKER, folders_in_use, is_hashed, p
 from runside.sources.gemini.retention import Cleanup, retention
 from runside.sources.log import LogSource, Place
 from runside.sources.reading import Reading
+from runside.sources.shared import liveness
 from runside.sources.shared.documents import read_json
-from runside.sources.shared.liveness import guessed_needs
+from runside.sources.shared.launching import missing, store_variable, unreachable_store, unusable_id
 from runside.sources.shared.values import Json, iso_time, table
 from runside.system.host import Host
 from runside.system.probe import Probe
@@ -87,17 +88,14 @@ class Gemini(LogSource):
         return entries(message_in(records[0], message), unit, summary=summary)[int(entry)]
 
     def needs(self, run: Run, probe: Probe) -> Needs:
-        needs = guessed_needs(run, probe, self.name)
+        needs = liveness.by_folder(run, probe, self.name)
         if run.kind == "helper":
             return needs
         needs.refusal = _refusal(run, probe)
         if needs.refusal is None:
-            root = run.store.path
-            usual = root == str(probe.host.home / ".gemini") and not probe.host.env.get(_HOME)
-            env = {} if usual else {_HOME: os.path.dirname(root)}
+            env = store_variable(probe, os.path.dirname(run.store.path), _HOME, "")
             needs.launch = Launch(self.name, ("--resume", run.id), env)
-        if not os.path.isfile(run.path):
-            needs.missing = run.path
+        needs.missing = missing(run.path)
         if _is_document(run.path):
             message = "It is in an old layout, which Gemini CLI 0.72 converts and others may not."
             needs.cautions.append(Caution("version-dependent", message))
@@ -197,10 +195,9 @@ def _project(run: Run) -> str:
 def _refusal(run: Run, probe: Probe) -> Refusal | None:
     # A number or `latest` after --resume would pick some other session.
     if run.facts["headless"] or not is_safe_id(run.id) or run.id.isdigit() or run.id == "latest":
-        return Refusal("corrupt", f"{run.path} has no usable session ID for gemini to resume.")
+        return unusable_id(run, "gemini")
     if os.path.basename(run.store.path) != ".gemini":
-        message = f"gemini looks only in folders named .gemini; rename {run.store.path} to resume."
-        return Refusal("store-unreachable", message)
+        return unreachable_store(run, "gemini", ".gemini")
     if run.cwd is None:
         message = "Its folder is not recorded; open that project once, and it is recognised."
         return Refusal("folder-gone", message)

@@ -10,6 +10,7 @@ from runside.sources.icode import layout, privacy
 from runside.sources.reading import Reading
 from runside.sources.shared.documents import read_json
 from runside.sources.shared.values import Json, count, dig, iso_time, name, table, text
+from runside.sources.shared.versions import newer_than_known
 from runside.system.paths import identity, within
 
 _SCHEMA = 1
@@ -51,8 +52,7 @@ def load(path: str, reading: Reading) -> Envelope | None:
         return None
     schema = dig(stored, "meta", "schema_version")
     if count(schema) > _SCHEMA:
-        newer = f"Its schema version, {schema}, is newer than runside knows."
-        reading.complain(path, f"{newer} Parts of it may be missing.")
+        reading.complain(path, newer_than_known(schema))
     return Envelope(path, stored)
 
 

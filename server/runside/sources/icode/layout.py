@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
 
 from runside.model.run import Problem, Store
 from runside.sources.base import Unit, file_unit, list_folder
 from runside.sources.shared.documents import optional_json, read_text
+from runside.sources.shared.side_files import until_changed
 from runside.sources.shared.values import dig, name, text
 from runside.system.host import Host
 
@@ -25,7 +25,7 @@ def root(host: Host) -> Path:
     if not host.windows:
         default = host.home / ".chrys"
     settings = str(default / "settings.yaml")
-    moved = host.env.get(ROOT_VARIABLE, "").strip() or _configured_root(settings, _stamp(settings))
+    moved = host.env.get(ROOT_VARIABLE, "").strip() or _configured_root(settings)
     # A relative path means whichever folder iCode was started in.
     if "\0" in moved or not (os.path.isabs(moved) or moved.startswith("~")):
         return default
@@ -64,7 +64,7 @@ def units(store: Store, problems: list[Problem]) -> Iterator[Unit]:
     for file in names:
         path = os.path.join(sessions, file)
         if file.endswith(".json") and file != "session_mru.json" and not os.path.isdir(path):
-            short = short_id(_flat_id(path, _stamp(path))) or file
+            short = short_id(_flat_id(path)) or file
             if short not in seen:
                 seen.add(short)
                 yield file_unit(store, short, path, {"sidecar": False})
@@ -102,17 +102,13 @@ def node_files(execution: str, problems: list[Problem]) -> list[str]:
     return sorted(entry.path for entry in entries if _NODE_SESSION.fullmatch(entry.name))
 
 
-def _stamp(path: str) -> str:
-    return file_unit(Store("icode", path), path, path).stamp
-
-
-@lru_cache(maxsize=8192)
-def _flat_id(path: str, _stamp: str) -> str:
+@until_changed(8192)
+def _flat_id(path: str) -> str:
     return text(dig(optional_json(path), "meta", "session_id"))
 
 
-@lru_cache(maxsize=16)
-def _configured_root(settings: str, _stamp: str) -> str:
+@until_changed(16)
+def _configured_root(settings: str) -> str:
     try:
         stored = read_text(settings)
     except (OSError, ValueError):

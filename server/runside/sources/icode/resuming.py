@@ -10,8 +10,6 @@ from runside.sources.shared.documents import optional_json
 from runside.sources.shared.values import count, dig, iso_time
 from runside.system.probe import Probe
 
-_CLOCK_SLACK = 2  # Seconds by which a process's start time can be off.
-
 _WORKFLOW = Refusal(
     "cli-cannot-resume",
     "iCode cannot resume a workflow: `icode workflow run` only starts it afresh.",
@@ -44,7 +42,7 @@ def holder(store: Store, short: str, probe: Probe) -> tuple[str | None, bool]:
     owner = optional_json(f"{lock}.json")
     process, opened = probe.process(count(dig(owner, "pid"))), iso_time(dig(owner, "started_at"))
     # A kill leaves the record behind, and its pid may have gone to another process since.
-    if process and opened and process.started_at <= opened + _CLOCK_SLACK:
+    if process and opened and process.started_before(opened):
         return f"process {process.pid}", held is None
     return "an iCode process" if held else None, held is None
 

@@ -17,6 +17,7 @@ from runside.sources.opencode.discovery import DATABASE_NAME, GO_FOLDER, Discove
 from runside.sources.opencode.session import FILES, NEWEST_MAJOR, Complain, Message, Session, to_run
 from runside.sources.opencode.transcript import Conversation
 from runside.sources.reading import Reading, problem
+from runside.sources.shared.versions import newer_than_known
 from runside.system.host import Host
 from runside.system.probe import Probe
 
@@ -63,8 +64,7 @@ class OpenCode(Source):
         run = to_run(unit.store, unit.path, session)
         reading.runs.append(run)
         if (session.major or 0) > NEWEST_MAJOR:
-            unknown = f"OpenCode {session.version} wrote it, which is newer than runside knows."
-            reading.complain(unit.path, f"{unknown} Parts of it may be missing.")
+            reading.complain(unit.path, newer_than_known(session.version))
         conversation = Conversation(run, session, reading.transcript(run.key))
         try:
             for message in _messages(run, reading.complain):

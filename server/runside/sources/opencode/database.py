@@ -70,11 +70,12 @@ def later_changes(database: Database, generation: int, rows: dict[str, Json]) ->
         with suppress(sqlite3.Error):
             query = f"SELECT session_id FROM {growing} ORDER BY rowid DESC LIMIT {_FOLLOWED}"
             followed |= {row["session_id"] for row in database.rows(query)}
-    changes = {}
+    # Where a session can cease to be followed, that must leave its stamp as it is.
+    follows_all, changes = len(rows) <= _FOLLOWED, {}
     for session in followed & rows.keys():
         with suppress(sqlite3.Error):  # Reading the session names the problem.
             times = [count(r["time"]) for r in database.rows(_LATEST_CHANGES[generation], session)]
-            if max(times, default=0) > _renewed(rows[session]):
+            if follows_all or max(times, default=0) > _renewed(rows[session]):
                 changes[session] = f"{len(times)}:{sum(times)}"
     return changes
 

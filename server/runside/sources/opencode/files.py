@@ -9,6 +9,7 @@ from runside.model.run import Problem, Run, Store
 from runside.sources.base import Unit, file_unit, list_folder
 from runside.sources.opencode.session import FILES, LATEST_MESSAGES, Complain, Message, Session
 from runside.sources.shared.documents import optional_json, read_json
+from runside.sources.shared.side_files import side_table
 from runside.sources.shared.values import Json, dig, name, text, unix_time
 
 _FOLLOWED = 16
@@ -41,7 +42,7 @@ def session(unit: Unit) -> Session:
         generation=FILES,
         version=name(stored.get("version")),
         project=project,
-        checkout=name(dig(optional_json(_project_file(unit.store, unit.path)), "worktree")),
+        checkout=name(side_table(_project_file(unit.store, unit.path)).get("worktree")),
         directory=name(stored.get("directory")),
         title=name(stored.get("title")),
         parent=name(stored.get("parentID")),

@@ -5,17 +5,17 @@ from itertools import pairwise
 from pathlib import Path
 
 from runside.model.run import Run
-from runside.model.verdict import Caution, Launch, Needs, Refusal
+from runside.model.verdict import Caution, Launch, Needs
 from runside.sources.base import is_safe_id
 from runside.sources.opencode.session import FILES, V1, V2
+from runside.sources.shared import liveness
 from runside.sources.shared.documents import optional_json
-from runside.sources.shared.pid_files import still_running
+from runside.sources.shared.launching import missing, unreachable_store, unusable_id
 from runside.sources.shared.values import count, dig
 from runside.system.host import Host
 from runside.system.probe import Probe, Process
 
 _PROGRAMS = ("opencode", "opencode2", ".opencode")
-_CLOCK_SLACK = 2  # Seconds by which a process's start time can be off.
 
 _ONLY_IN_FILES = Caution(
     "version-dependent",
@@ -44,9 +44,7 @@ def named_database(host: Host) -> Path:
 
 def needs(run: Run, probe: Probe) -> Needs:
     generation = run.facts["generation"]
-    found = Needs(live_is_guess=True)
-    if not probe.once(os.path.isfile, run.path):
-        found.missing = run.path
+    found = Needs(live_is_guess=True, missing=probe.once(missing, run.path))
     if run.status == "interrupted" and (writer := _writer(run, probe)):
         found.live, found.status = writer, "running"
     elif generation != FILES and (pid := probe.once(_opened, probe, run.path).get(run.id)):
@@ -55,10 +53,9 @@ def needs(run: Run, probe: Probe) -> Needs:
     database = None if generation == FILES else run.path
     env = probe.once(_environment, probe, run.store.path, database)
     if not is_safe_id(run.id):
-        found.refusal = Refusal("corrupt", "Its ID is not one that OpenCode gives to a session.")
+        found.refusal = unusable_id(run, "opencode")
     elif env is None:
-        message = f"OpenCode reads {run.store.path} only if that folder is named `opencode`."
-        found.refusal = Refusal("cli-cannot-resume", message)
+        found.refusal = unreachable_store(run, "opencode", "opencode")
     else:
         found.launch = Launch("opencode", ("--session", run.id), env)
         if generation == V1 and not run.facts["superseded"]:  # The UI of v2 has no such option.
@@ -97,11 +94,11 @@ def _writer(run: Run, probe: Probe) -> str | None:
     running = probe.once(_running, probe)
     # Only a v2 server takes up a turn that another process began.
     since = probe.now if generation == V2 else run.updated_at or probe.now
-    if able := [process for process in running if process.started_at <= since + _CLOCK_SLACK]:
+    if able := [process for process in running if process.started_before(since)]:
         return f"process {able[0].pid}" if len(able) == 1 else "an OpenCode process"
     if held:
         return None if running else "a process that holds OpenCode's database"
-    return "a process that wrote it moments ago" if probe.recent(run.updated_at) else None
+    return liveness.RECENT_WRITER if probe.recent(run.updated_at) else None
 
 
 def _opened(probe: Probe, database: str) -> dict[str, int]:
@@ -127,4 +124,4 @@ def _server(probe: Probe, database: str) -> int | None:
         return None
     path = probe.host.folder("XDG_STATE_HOME", ".local/state") / "opencode/service.json"
     pid = count(dig(optional_json(str(path)), "pid"))
-    return pid if still_running(pid, str(path), probe) else None
+    return pid if liveness.still_running(pid, str(path), probe) else None

@@ -6,8 +6,9 @@ from typing import Any
 from runside.model.entry import Edit, Entry, Tool
 from runside.model.run import Run
 from runside.sources.shared import edits
-from runside.sources.shared.tools import decode_arguments, tool_call
-from runside.sources.shared.values import Json, dig, name, table, tables, text, unix_time
+from runside.sources.shared.speech import attachment
+from runside.sources.shared.tools import decode_arguments, note_exit_code, tool_call
+from runside.sources.shared.values import Json, dig, items, name, table, tables, text, unix_time
 from runside.system.paths import join
 
 
@@ -29,26 +30,23 @@ def tool_entry(part: Json, run: Run, time: float | None) -> Entry:
     return Entry("tool", time=start or time, tool=tool, child=child)
 
 
-def attachment(file: Json) -> str:
-    kind = "image" if text(file.get("mime")).startswith("image/") else "file"
-    label = name(file.get("filename") or file.get("name"))
-    return f"[{kind}: {label}]" if label else f"[{kind}]"
+def attached(file: Json) -> str:
+    return attachment(text(file.get("mime")), name(file.get("filename") or file.get("name")))
 
 
 def _take_result(tool: Tool, state: Json, metadata: Json) -> None:
     error = state.get("error")
     pieces = [text(state.get("output"))]
     for item in tables(state.get("content")) + tables(state.get("attachments")):
-        pieces.append(text(item.get("text")) if item.get("type") == "text" else attachment(item))
+        pieces.append(text(item.get("text")) if item.get("type") == "text" else attached(item))
     pieces.append(text(dig(error, "message") or error))
     tool.output = "\n".join(filter(None, pieces))
     tool.failed = state["status"] == "error"
-    if type(code := metadata.get("exit")) is int and code:
-        tool.failed, tool.details = True, {"Exit code": str(code)}
+    note_exit_code(tool, metadata.get("exit"))
 
 
 def _edits(arguments: Json, metadata: Json, cwd: str | None) -> tuple[Edit, ...]:
-    listed = [edit for file in tables(metadata.get("files")) for edit in _file_edits(file, cwd)]
+    listed = [edit for file in items(metadata.get("files")) for edit in _file_edits(file, cwd)]
     path = name(arguments.get("filePath") or arguments.get("path"))
     if path:
         # The list may name the file from the worktree's root, which need not be the cwd.
@@ -58,7 +56,8 @@ def _edits(arguments: Json, metadata: Json, cwd: str | None) -> tuple[Edit, ...]
     return tuple(listed) if any(edit.diff for edit in listed) else patched or tuple(listed)
 
 
-def _file_edits(file: Json, cwd: str | None) -> Iterator[Edit]:
+def _file_edits(listed: Any, cwd: str | None) -> Iterator[Edit]:
+    file = table(listed) or {"path": listed}
     path = name(file.get("filePath") or file.get("file") or file.get("path"))
     moved = name(file.get("movePath"))
     if path and moved:
@@ -68,12 +67,4 @@ def _file_edits(file: Json, cwd: str | None) -> Iterator[Edit]:
 
 
 def _diff(arguments: Json, recorded: Any) -> str:
-    if name(recorded):
-        return edits.hunks(recorded)
-    if "content" in arguments:
-        return edits.written(text(arguments["content"]))
-    changes = tables(arguments.get("edits")) or [arguments]
-    return "\n".join(
-        edits.replaced(text(change.get("oldString")), text(change.get("newString")))
-        for change in changes
-    )
+    return edits.hunks(recorded) if name(recorded) else edits.requested(arguments)

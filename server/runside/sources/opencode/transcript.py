@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from runside.model.entry import Entry, EntryKind
 from runside.model.run import Run, Status, Tokens
 from runside.sources.opencode.session import OUTCOMES, Message, Session, usage
-from runside.sources.opencode.tools import attachment, tool_entry
+from runside.sources.opencode.tools import attached, tool_entry
 from runside.sources.reading import Transcript
+from runside.sources.shared.speech import CANCELLED, COMPACTED, FAILED, paragraphs, typed_command
 from runside.sources.shared.values import Json, dig, name, number, tables, text, unix_time
 
-_COMPACTED = "The conversation was compacted."
 _ABORTED = ("MessageAbortedError", "aborted")
 
 
@@ -68,13 +68,17 @@ class Conversation:
 def _user(message: Message, run: Run) -> Iterator[Entry]:
     parts = message.parts or []
     typed = [text(p.get("text")) for p in parts if p.get("type") == "text" and _is_speech(p)]
-    attached = [part for part in parts if part.get("type") == "file"]
-    attached += tables(message.data.get("files"))
-    lines = [text(message.data.get("text")), *typed, *map(attachment, attached)]
+    files = [part for part in parts if part.get("type") == "file"]
+    files += tables(message.data.get("files"))
+    images = [file for file in files if text(file.get("mime")).startswith("image")]
+    lines = [text(message.data.get("text")), *typed, *map(attached, images)]
     yield Entry("prompt", "\n".join(filter(None, lines)), message.time)
+    # The prompt already names the others, where it mentions them with `@`.
+    others = (attached(file) for file in files if file not in images)
+    yield Entry("notice", "\n".join(others), message.time)
     for part in parts:
         if part.get("type") == "compaction":
-            yield Entry("notice", _COMPACTED, message.time)
+            yield Entry("notice", COMPACTED, message.time)
         elif part.get("type") == "subtask":
             yield Entry("notice", text(part.get("prompt")), message.time)
         elif part.get("type") == "text" and not _is_speech(part):
@@ -91,7 +95,7 @@ def _assistant(message: Message, run: Run) -> Iterator[Entry]:
             case "reasoning":
                 yield Entry("thinking", text(part.get("text")), time)
             case "file":
-                yield Entry("notice", attachment(part), time)
+                yield Entry("notice", attached(part), time)
             case "tool":
                 yield tool_entry(part, run, time)
     yield from _failure(message, run)
@@ -101,16 +105,16 @@ def _failure(message: Message, run: Run) -> Iterator[Entry]:
     error, status = message.data.get("error"), _status_after(message)
     time = _time(message.data, "completed") or message.time
     if status == "cancelled":
-        yield Entry("notice", "Interrupted by the user.", time)
+        yield Entry("notice", CANCELLED, time)
     elif status == "failed":
         said = (dig(error, "data", "message"), dig(error, "message"), dig(error, "name"), error)
-        yield Entry("notice", f"Error: {next(filter(name, said), 'the turn failed.')}", time)
+        yield Entry("notice", paragraphs(FAILED, next(filter(name, said), None)), time)
 
 
 def _compaction(message: Message, run: Run) -> Iterator[Entry]:
     status = name(message.data.get("status")) or "completed"
-    head = _COMPACTED if status == "completed" else f"Compaction: {status}."
-    yield Entry("notice", f"{head}\n\n{text(message.data.get('summary'))}".strip(), message.time)
+    head = COMPACTED if status == "completed" else f"Compaction: {status}."
+    yield Entry("notice", paragraphs(head, message.data.get("summary")), message.time)
 
 
 def _injected(message: Message, run: Run) -> Iterator[Entry]:
@@ -118,9 +122,10 @@ def _injected(message: Message, run: Run) -> Iterator[Entry]:
 
 
 def _typed_command(message: Message, run: Run) -> Iterator[Entry]:
-    output = message.data.get("output")
-    shown = f"$ {text(message.data.get('command'))}\n{text(dig(output, 'output') or output)}"
-    yield Entry("notice", shown.strip(), message.time)
+    command, output = text(message.data.get("command")), message.data.get("output")
+    yield Entry(
+        "notice", typed_command(command, text(dig(output, "output") or output)), message.time
+    )
 
 
 _ENTRIES: dict[str, Callable[[Message, Run], Iterator[Entry]]] = {

@@ -3,10 +3,17 @@
 import re
 from collections.abc import Callable
 from itertools import groupby
-from typing import Any
 
-from runside.model.entry import Edit, Entry, EntryKind, Tool
+from runside.model.entry import Edit, Entry, Tool
 from runside.sources.shared import edits
+from runside.sources.shared.speech import (
+    CANCELLED,
+    COMPACTED,
+    FAILED,
+    content_text,
+    said,
+    typed_command,
+)
 from runside.sources.shared.tools import tool_call
 from runside.sources.shared.values import Json, count, iso_time, name, table, tables, text
 from runside.system.paths import join
@@ -32,7 +39,7 @@ def joined(asked: Json, number: int, answered: Json, cwd: str | None) -> Entry:
     """Return one of a reply's calls together with its result."""
     call, result = calls(asked)[number], table(answered.get("message"))
     tool = _tool(call)
-    tool.output = _content(result.get("content"))
+    tool.output = content_text(result.get("content"))
     tool.failed = result.get("isError") is True
     tool.duration_ms = count(result["durationMs"]) if "durationMs" in result else None
     if tool.category == "edit" and not tool.failed:
@@ -63,13 +70,7 @@ def _diff(arguments: Json, details: Json) -> str:
     if patch := name(details.get("patch")):
         return edits.hunks(patch)
     # Older releases keep only a view with line numbers, which still has whole lines.
-    if diff := _unnumbered(text(details.get("diff"))):
-        return diff
-    if "content" in arguments:
-        return edits.written(text(arguments["content"]))
-    changes = tables(arguments.get("edits")) or [arguments]
-    diffs = (edits.replaced(text(c.get("oldText")), text(c.get("newText"))) for c in changes)
-    return "\n".join(filter(None, diffs))
+    return _unnumbered(text(details.get("diff"))) or edits.requested(arguments)
 
 
 def _unnumbered(view: str) -> str:
@@ -81,32 +82,15 @@ def _unnumbered(view: str) -> str:
     return "\n".join(lines)
 
 
-def _content(content: Any) -> str:
-    if type(content) is str:
-        return content
-    pieces = (
-        "[image]" if b.get("type") == "image" else text(b.get("text")) for b in tables(content)
-    )
-    return "\n".join(filter(None, pieces))
-
-
-def _said(kind: EntryKind, words: str) -> list[Entry]:
-    return [Entry(kind, words)] if words.strip() else []
-
-
-def _notice(*paragraphs: Any) -> list[Entry]:
-    return _said("notice", "\n\n".join(filter(None, map(text, paragraphs))))
-
-
 def _assistant(message: Json) -> list[Entry]:
     content, found = message.get("content"), []
     for block in tables(content):
-        found += _said("thinking", text(block.get("thinking")))
-    found += _said("reply", _content(content))
+        found += said("thinking", text(block.get("thinking")))
+    found += said("reply", content_text(content))
     if message.get("stopReason") == "aborted":
-        found += _notice("The turn was cancelled.")
+        found += said("notice", CANCELLED)
     elif message.get("stopReason") == "error":
-        found += _notice("The turn failed.", message.get("errorMessage"))
+        found += said("notice", FAILED, message.get("errorMessage"))
     return found + [Entry("tool", tool=_tool(call)) for call in _calls(message)]
 
 
@@ -114,29 +98,29 @@ def _typed_command(message: Json) -> list[Entry]:
     command = text(message.get("command") or message.get("code"))
     ending = f"Exit code {count(message['exitCode'])}." if count(message.get("exitCode")) else ""
     ending = "It was cancelled." if message.get("cancelled") else ending
-    return _notice(f"The user ran: {command}", text(message.get("output")).rstrip(), ending)
+    return said("notice", typed_command(command, text(message.get("output"))), ending)
 
 
 def _extension_message(message: Json) -> list[Entry]:
-    return _notice(_content(message.get("content"))) if message.get("display") else []
+    return said("notice", content_text(message.get("content"))) if message.get("display") else []
 
 
 def _mentioned_files(message: Json) -> list[Entry]:
     paths = ", ".join(text(file.get("path")) for file in tables(message.get("files")))
-    return _notice(paths and f"Attached: {paths}")
+    return said("notice", paths and f"Attached: {paths}")
 
 
 # By a message's role, or by the type of any other line.
 _READERS: dict[str, Callable[[Json], list[Entry]]] = {
-    "user": lambda message: _said("prompt", _content(message.get("content"))),
+    "user": lambda message: said("prompt", content_text(message.get("content"))),
     "assistant": _assistant,
     "bashExecution": _typed_command,
     "pythonExecution": _typed_command,
-    "developer": lambda message: _notice(_content(message.get("content"))),
+    "developer": lambda message: said("notice", content_text(message.get("content"))),
     "fileMention": _mentioned_files,
     "custom": _extension_message,
     "custom_message": _extension_message,
     "hookMessage": _extension_message,
-    "compaction": lambda line: _notice("The conversation was compacted.", line.get("summary")),
-    "branch_summary": lambda line: _notice("A branch that was left:", line.get("summary")),
+    "compaction": lambda line: said("notice", COMPACTED, line.get("summary")),
+    "branch_summary": lambda line: said("notice", "A branch that was left:", line.get("summary")),
 }

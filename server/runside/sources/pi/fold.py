@@ -11,7 +11,9 @@ from runside.sources.log import Fold
 from runside.sources.pi.entries import calls, entries, joined
 from runside.sources.reading import Reading, Transcript
 from runside.sources.shared import jsonl
+from runside.sources.shared.speech import REWOUND
 from runside.sources.shared.values import Json, count, dig, iso_time, name, number, table, text
+from runside.sources.shared.versions import newer_than_known
 
 _KNOWN_VERSION = 3
 _ROOT = -1
@@ -108,7 +110,9 @@ class Session(Fold):
             cost_usd=self.cost,
             details={
                 "Provider": self.provider,
-                "Forked from": self._origin(),
+                "Forked from": text(
+                    self.header.get("parentSession") or self.header.get("branchedFrom")
+                ),
                 "Subagent": own_name if parent else "",
             },
             facts={"headless": not self.header, "newer": self._is_newer()},
@@ -118,14 +122,10 @@ class Session(Fold):
     def _take_header(self, record: Json, reading: Reading) -> None:
         self.header = self.header or record
         if self._is_newer():
-            message = f"Version {record.get('version')} is unknown, so some of it may be missing."
-            reading.complain(self.unit.path, message)
+            reading.complain(self.unit.path, newer_than_known(self.header["version"]))
 
     def _is_newer(self) -> bool:
         return count(self.header.get("version")) > _KNOWN_VERSION
-
-    def _origin(self) -> str:
-        return text(self.header.get("parentSession") or self.header.get("branchedFrom"))
 
     def _count(self, record: Json) -> None:
         """Add a line's time and usage. An abandoned branch was paid for too."""
@@ -134,8 +134,6 @@ class Session(Fold):
         usage = table(record.get("usage") or dig(record, "message", "usage"))
         if not usage:
             return
-        if self._origin() and time and time < (iso_time(self.header.get("timestamp")) or 0):
-            return  # A fork's copied calls count for its origin.
         used = (count(usage.get(field)) for field in ("input", "output", "cacheRead", "cacheWrite"))
         self.tokens = (self.tokens or Tokens()) + Tokens(*used)
         if (cost := number(dig(usage, "cost", "total"))) is not None:
@@ -181,8 +179,7 @@ class Session(Fold):
     def _show(self, record: Json, span: Span, rewound: bool, transcript: Transcript) -> bool:
         """Put a line at the end of the transcript, and say whether it holds a reply."""
         if rewound:
-            notice = "The conversation went back to this point, leaving a branch behind."
-            transcript.add(Entry("notice", notice, iso_time(record.get("timestamp"))))
+            transcript.add(Entry("notice", REWOUND, iso_time(record.get("timestamp"))))
         found = entries(record)
         for part, entry in enumerate(found):
             entry.spans, entry.part = (span,), part

@@ -17,10 +17,11 @@ from runside.sources.base import Unit, file_unit, list_folder
 from runside.sources.log import LogSource
 from runside.sources.pi.entries import entries, joined
 from runside.sources.pi.fold import Session
-from runside.sources.shared.launching import store_variable
-from runside.sources.shared.liveness import guessed_needs
+from runside.sources.shared import liveness
+from runside.sources.shared.launching import missing, store_variable
 from runside.sources.shared.side_files import side_table
 from runside.sources.shared.values import Json, text
+from runside.sources.shared.versions import NEEDS_NEWER_PROGRAM
 from runside.system.host import Host
 from runside.system.probe import Probe
 
@@ -69,10 +70,9 @@ class Pi(LogSource):
 
     def needs(self, run: Run, probe: Probe) -> Needs:
         program = run.agent or self.name
-        needs = guessed_needs(run, probe, program)
-        if not os.path.isfile(run.path):
-            needs.missing = run.path
-        elif run.facts["headless"]:
+        needs = liveness.by_folder(run, probe, program)
+        needs.missing = missing(run.path)
+        if run.facts["headless"] and not needs.missing:
             message = f"{run.path} has lost its header, without which {program} cannot open it."
             needs.refusal = Refusal("corrupt", message)
         env = _environment(run, program, probe)
@@ -85,8 +85,7 @@ class Pi(LogSource):
             needs.launch = Launch(program, ("--session", run.path), env)
             needs.fork = needs.elsewhere = Launch(program, ("--fork", run.path), env)
         if run.facts["newer"]:
-            message = f"It is in a newer format, so it needs a {program} that can read that."
-            needs.cautions.append(Caution("version-dependent", message))
+            needs.cautions.append(NEEDS_NEWER_PROGRAM)
         return needs
 
     def files(self, run: Run) -> list[str]:

@@ -5,6 +5,7 @@ from runside.sources.base import Unit
 from runside.sources.reading import Reading
 from runside.sources.rho.tree import SessionFile, seconds
 from runside.sources.shared.values import count, dig, name, text
+from runside.sources.shared.versions import newer_than_known
 
 NEWEST_FORMAT = 5
 
@@ -28,8 +29,7 @@ def _give(unit: Unit, file: SessionFile, reading: Reading) -> None:
         return
     version, agent = count(header.get("version")), name(header.get("agent_id"))
     if version > NEWEST_FORMAT:
-        message = f"Its format {version} is newer than {NEWEST_FORMAT}, so parts may be missing."
-        reading.complain(unit.path, message, 0)
+        reading.complain(unit.path, newer_than_known(version), 0)
     elif not header and not reading.problems:
         reading.complain(unit.path, "It has no session header.", 0)
     run = Run(

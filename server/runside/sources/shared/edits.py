@@ -4,10 +4,29 @@ import difflib
 import re
 
 from runside.model.entry import Edit
+from runside.sources.shared.values import Json, tables, text
 from runside.system.paths import join
 
 _PATCH_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _PATCH_MOVE = re.compile(r"^\*\*\* Move to: (.+)$", re.MULTILINE)
+
+# What each agent's tools call their arguments.
+_WHOLE_CONTENT = ("content", "file_text", "CodeContent", "new_source")
+_CHANGE_LISTS = ("edits", "ReplacementChunks")
+_OLD_TEXT = ("old_string", "oldString", "oldText", "old_str", "TargetContent")
+_NEW_TEXT = ("new_string", "newString", "newText", "new_str", "ReplacementContent")
+
+
+def requested(arguments: Json) -> str:
+    """Return the diff that an editing tool was asked for, where its result records none."""
+    if (content := _argument(arguments, _WHOLE_CONTENT)) is not None:
+        return written(text(content))
+    changes = tables(_argument(arguments, _CHANGE_LISTS)) or [arguments]
+    diffs = (
+        replaced(text(_argument(change, _OLD_TEXT)), text(_argument(change, _NEW_TEXT)))
+        for change in changes
+    )
+    return "\n".join(filter(None, diffs))
 
 
 def written(content: str) -> str:
@@ -39,6 +58,10 @@ def patch_edits(patch: str, cwd: str | None) -> tuple[Edit, ...]:
             path = moved[1]
         edits.append(Edit(join(cwd, path.strip()), diff))
     return tuple(edits)
+
+
+def _argument(arguments: Json, names: tuple[str, ...]) -> object:
+    return next((arguments[name] for name in names if name in arguments), None)
 
 
 def _lines(content: str) -> list[str]:

@@ -1,29 +1,60 @@
-"""Guessing whether a session is open, for a CLI that keeps no lock and no pid."""
+"""Telling what has a run open: by its lock, by a recorded pid, or by a guess.
+
+A guess goes by the run's own times, not its file's: a file that was just put back is not live.
+"""
 
 import os
 
 from runside.model.run import Run
 from runside.model.verdict import Needs
 from runside.sources.base import list_folder
+from runside.sources.shared.side_files import side_line
 from runside.system.paths import identity
 from runside.system.probe import Probe, Process
 
-_CLOCK_SLACK = 2
-"""Seconds by which a process's reported start can be off."""
+RECENT_WRITER = "a process that wrote to it just now"
 
 
-def guessed_needs(run: Run, probe: Probe, program: str) -> Needs:
-    """Return needs that say only what seems to have the run open.
+def open_in(holder: str | None, run: Run, *, guess: bool) -> Needs:
+    """Return needs that say only what has the run open. Its unfinished turn is then under way."""
+    under_way = holder and run.status == "interrupted"
+    return Needs(live=holder, live_is_guess=guess, status="running" if under_way else None)
 
-    The run's own times count, not its file's: a file that was just copied or put back is not live.
-    """
-    unfinished = run.status == "interrupted"
-    live = None
+
+def by_lock(lock: str, holder: str, run: Run, probe: Probe) -> Needs:
+    """Go by a lock, and guess where locks cannot be seen."""
+    locked = probe.once(probe.locked, lock)
+    if locked is None:
+        return by_recent_writing(run, probe)
+    return open_in(holder if locked else None, run, guess=False)
+
+
+def by_recent_writing(run: Run, probe: Probe) -> Needs:
+    return open_in(RECENT_WRITER if probe.recent(run.updated_at) else None, run, guess=True)
+
+
+def by_folder(run: Run, probe: Probe, program: str) -> Needs:
+    """Guess for a CLI that keeps no lock and no pid, from its processes in the run's folder."""
     if writer := _writer(run, probe, program):
-        live = f"{program} process {writer.pid}"
-    elif unfinished and probe.recent(run.updated_at):
-        live = f"a {program} turn that was written to moments ago"
-    return Needs(live=live, live_is_guess=True, status="running" if live and unfinished else None)
+        return open_in(f"{program} process {writer.pid}", run, guess=True)
+    if run.status == "interrupted":
+        return by_recent_writing(run, probe)
+    return Needs(live_is_guess=True)
+
+
+def recorded_pid(path: str, *, beneath: str | None = None) -> int | None:
+    line = side_line(path, beneath=beneath) or ""
+    return int(line) if line.isascii() and line.isdigit() and len(line) <= 10 else None
+
+
+def still_running(pid: int | None, recorded_in: str, probe: Probe) -> bool:
+    process = probe.process(pid) if pid else None
+    return process is not None and predates(process, recorded_in)
+
+
+def predates(process: Process, path: str) -> bool:
+    """Say whether a process is old enough to have written a file. If not, its pid was reused."""
+    return process.started_before(_modified(path))
 
 
 def _writer(run: Run, probe: Probe, program: str) -> Process | None:
@@ -38,12 +69,9 @@ def _writer(run: Run, probe: Probe, program: str) -> Process | None:
         if any(run.id in argument for argument in process.argv):
             return process
     # A process has one session open at a time, so the older ones that it wrote are closed.
-    if (
-        not here
-        or run.path not in probe.once(_newest_first, os.path.dirname(run.path))[: len(here)]
-    ):
-        return None
-    return next((p for p in here if p.started_at < run.updated_at + _CLOCK_SLACK), None)
+    if here and run.path in probe.once(_newest_first, os.path.dirname(run.path))[: len(here)]:
+        return next((process for process in here if process.started_before(run.updated_at)), None)
+    return None
 
 
 def _newest_first(folder: str) -> list[str]:

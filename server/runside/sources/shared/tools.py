@@ -38,6 +38,12 @@ def tool_call(name: str, arguments: Any) -> Tool:
     return Tool(name, category(name), describe(arguments))
 
 
+def note_exit_code(tool: Tool, code: Any) -> None:
+    """Mark a command that exited badly as failed, though most agents store it as a success."""
+    if type(code) is int and code:
+        tool.failed, tool.details = True, {"Exit code": str(code)}
+
+
 @lru_cache(maxsize=1024)
 def category(name: str) -> Category:
     if name.startswith("delegate_to_"):
