@@ -187,6 +187,18 @@ def test_edits_join_their_call_whether_they_come_before_or_after_its_result(home
     ]
 
 
+def test_new_files_written_side_by_side_get_the_content_of_their_own_calls(home, journal):
+    session = journal.session().prompt("Write.")
+    session.call("1", "Write", {"file_path": f"{ROOT}/a.txt", "content": "one"})
+    session.call("2", "Write", {"file_path": f"{ROOT}/b.txt", "content": "See a.txt"})
+    session.answer("1").event("agent/file_changed", path="a.txt", kind="add")
+    session.answer("2").event("agent/file_changed", path="b.txt", kind="add")
+    assert [tool.edits for tool in read_all("argonauts", home).tools(session.id)] == [
+        (Edit(f"{ROOT}/a.txt", "@@ -0,0 +1,1 @@\n+one"),),
+        (Edit(f"{ROOT}/b.txt", "@@ -0,0 +1,1 @@\n+See a.txt"),),
+    ]
+
+
 def test_repeats_and_errors_are_not_replies(home, journal):
     session = journal.session().event("agent/text_delta", text="Do").reply("Done.")
     session.event("agent/result", text="Done.").event("agent/error", message="Rate limit")

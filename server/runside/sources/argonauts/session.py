@@ -51,6 +51,7 @@ class _Call:
     speaker: str
     index: int
     entry: Entry
+    written: str
 
     @property
     def open(self) -> bool:
@@ -125,12 +126,15 @@ class Session:
             for call_id, call in self._calls.items()
             if call.open or call.speaker != speaker
         }
-        call = _Call(speaker, reading.transcript(speaker).add(entry), entry)
-        self._calls[event.name("id")] = call
+        index = reading.transcript(speaker).add(entry)
+        self._calls[event.name("id")] = _Call(speaker, index, entry, entries.written_by(event))
         forget_oldest(self._calls, _OPEN_CALLS)
 
     def _finish(self, event: Event, reading: Reading) -> None:
-        if call := self._calls.get(event.name("id")):
+        call_id = event.name("id")
+        if call := self._calls.pop(call_id, None):
+            # It goes last, since the changes that come next are its own.
+            self._calls[call_id] = call
             self._amend(call, event, reading)
 
     def _edit(self, event: Event, reading: Reading) -> None:
@@ -145,13 +149,13 @@ class Session:
             reading.transcript(self._speaker(event)).add(entry)
 
     def _call_behind(self, path: str) -> _Call | None:
-        """Find the call for a change that names none: the newest that fits, best by its path."""
+        """Find the call for a change that names none: the last that fits, best by its path."""
         fitting = [call for call in reversed(self._calls.values()) if call.explains(path)]
         naming = [call for call in fitting if call.entry.tool and path in call.entry.tool.input]
         return next(iter(naming or fitting), None)
 
     def _amend(self, call: _Call, event: Event, reading: Reading) -> None:
-        entries.amend(call.entry, event, self.newest.folder)
+        entries.amend(call.entry, event, self.newest.folder, call.written)
         reading.transcript(call.speaker).put(call.index, call.entry)
 
     def _update_helper(self, event: Event, reading: Reading) -> None:
