@@ -161,6 +161,14 @@ def test_title_and_tokens_come_from_the_databases(home, session):
     assert (run.title, run.tokens, run.cost_usd) == ("Named", Tokens(11, 2, 5), 0.25)
 
 
+def test_an_index_without_titles_is_no_problem(home, session):
+    session.turn(user("First."))
+    with closing(sqlite3.connect(session.store / "sessions" / "index.sqlite3")) as index, index:
+        index.execute("CREATE TABLE sessions AS SELECT ? AS id", [session.id])
+    found = read_all("rho", home)
+    assert (found.runs[session.id].title, found.problems) == ("First.", [])
+
+
 def test_a_locked_index_is_a_problem_and_its_last_titles_stand(home, session):
     session.title("Named")
     read_all("rho", home)
@@ -229,6 +237,14 @@ def test_a_delegated_run_outside_a_session_finds_its_parent_or_stands_alone(home
     assert (child.parent, child.cwd) == (found.runs[session.id].key, CWD)
     assert (alone.kind, alone.link) == ("run", Link("claude-code", "native"))
     assert found.needs("bbbbbb").impossible.reason == "cli-cannot-resume"
+
+
+def test_a_delegated_run_whose_parent_is_not_listed_stands_alone(home, session):
+    delegated(home, session.store, "aaaaaa", talk("A", "B"), parent_session_id="deleted")
+    Session(home, CWD, origin="workflow_node").delegate("bbbbbb", talk("A", "B"))
+    runs = read_all("rho", home).runs
+    placed = [(runs[id].kind, runs[id].parent, runs[id].cwd) for id in ("aaaaaa", "bbbbbb")]
+    assert placed == [("run", None, None), ("run", None, CWD)]
 
 
 def test_a_held_lock_makes_a_session_and_its_unfinished_helpers_live(home, session):

@@ -213,3 +213,9 @@ def test_a_damaged_state_file_leaves_the_run_and_its_attempts_listed(home, workf
     found = read_all("rho", home)
     assert [problem.path for problem in found.problems] == [str(path)]
     assert [found.needs(id).impossible.reason for id in found.runs] == ["run-state-unknown"] * 2
+
+
+def test_the_plan_names_the_model_until_the_result_does(home):
+    workflow = Workflow(home, "/src/shop").node("draft", model="planned")
+    workflow.attempt("draft", result={"model": None})
+    assert read_all("rho", home).runs[f"{workflow.id}/draft/1"].model == "planned"

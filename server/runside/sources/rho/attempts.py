@@ -34,6 +34,7 @@ def read(unit: Unit, reading: Reading) -> None:
     journal = Journal(agent.records("events.jsonl"), workflow.cwd)
     entries, path = _transcript(unit.hints["session"], agent, journal, workflow.cwd)
     title = name(workflow.definition(task).get("display_name")) or bare(task)
+    output = folder.text("output.json").strip()[:_OUTPUT_LENGTH]
     run = Run(
         store=unit.store,
         key=unit.store.key(unit.name),
@@ -45,10 +46,11 @@ def read(unit: Unit, reading: Reading) -> None:
         status=_status(state),
         cwd=workflow.cwd,
         updated_at=unit.modified or None,
-        details={"Node": task, "Attempt": number, "Output": _output(folder)},
+        details={"Node": task, "Attempt": number, "Output": output},
         facts=unit.hints["run"] | {"kind": "attempt", "open": state.get("state") in _UNDER_WAY},
     )
-    results.apply(run, workflow.resolved(task) | agent.table("result.json"), journal.usage)
+    result = {key: value for key, value in agent.table("result.json").items() if value is not None}
+    results.apply(run, workflow.resolved(task) | result, journal.usage)
     if error := folder.text("error.txt").strip():
         run.details["Error"] = error[:_OUTPUT_LENGTH]
         if entries or not run.link:
@@ -62,10 +64,6 @@ def _status(state: Json) -> Status:
     if state.get("state") == "completed":
         return OUTCOMES.get(text(dig(state, "completion", "outcome")), "unknown")
     return _STATUS.get(text(state.get("state")), "unknown")
-
-
-def _output(folder: Folder) -> str:
-    return folder.text("output.json").strip()[:_OUTPUT_LENGTH]
 
 
 def _transcript(

@@ -25,15 +25,17 @@ def read(unit: Unit, reading: Reading) -> None:
     path = os.path.dirname(unit.path)
     parent, parent_path = unit.hints["parent"], unit.hints["parent_path"]
     folder = Folder(path, path, reading)
-    cwd = SessionFile(parent_path, Reading(), most=1).cwd if parent_path else None
+    session = SessionFile(parent_path, Reading(), most=1) if parent_path else None
+    cwd = session.cwd if session else None
+    parent_is_listed = session is not None and not session.is_second_copy
     result, journal = folder.table("result.json"), Journal(folder.records("events.jsonl"), cwd)
     run = Run(
         store=unit.store,
         key=unit.store.key(unit.name),
         id=unit.hints["id"],
         path=unit.path,
-        kind="helper" if parent else "run",
-        parent=unit.store.key(parent) if parent else None,
+        kind="helper" if parent_is_listed else "run",
+        parent=unit.store.key(parent) if parent_is_listed else None,
         status=_STATUS.get(text(result.get("state")), "unknown"),
         cwd=cwd,
         updated_at=unit.modified,

@@ -68,7 +68,8 @@ def _delegated_units(
     ]
     for above, home in [*homes, (None, store.path)]:
         for folder in _folders(os.path.join(home, "subagents"), _DELEGATED, problems):
-            result, journal = (os.path.join(folder.path, file) for file in _AGENT_FILES[:2])
+            result = os.path.join(folder.path, "result.json")
+            journal = os.path.join(folder.path, "events.jsonl")
             parent = above or name(side_table(result).get("parent_session_id"))
             hints = {
                 "kind": "delegated",

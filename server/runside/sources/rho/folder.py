@@ -30,14 +30,11 @@ class Folder:
     def has(self, name: str) -> bool:
         return os.path.lexists(self.file(name))
 
-    def modified(self, *names: str) -> float | None:
-        times = []
-        for name in names:
-            try:
-                times.append(os.lstat(self.file(name)).st_mtime)
-            except OSError:
-                continue
-        return max(times, default=None)
+    def modified(self, name: str) -> float | None:
+        try:
+            return os.lstat(self.file(name)).st_mtime
+        except OSError:
+            return None
 
     def table(self, name: str, *, required: bool = False) -> Json:
         if not required and not self.has(name):

@@ -8,7 +8,7 @@ from runside.model.run import Problem, Store
 from runside.sources.base import file_unit
 from runside.sources.reading import problem
 from runside.sources.shared.database import Database, open_database
-from runside.sources.shared.values import Json, count, name, number
+from runside.sources.shared.values import Json, count, name, number, text
 
 _TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
@@ -55,8 +55,8 @@ class _Ledger:
 
 
 def _titles(database: Database) -> Json:
-    rows = database.rows("SELECT id, title FROM sessions WHERE title IS NOT NULL")
-    return {row["id"]: name(row["title"]) for row in rows}
+    rows = database.rows("SELECT * FROM sessions")  # Its columns differ between releases.
+    return {text(row.get("id")): name(row.get("title")) for row in rows}
 
 
 def _usage(database: Database) -> Json:

@@ -9,9 +9,6 @@ from runside.sources.shared.versions import newer_than_known
 
 NEWEST_FORMAT = 5
 
-_SECOND_COPIES = ("subagent", "workflow_node")
-"""Origins of sessions that are listed as a delegated run or an attempt instead."""
-
 
 def peek(unit: Unit, reading: Reading) -> None:
     _give(unit, SessionFile(unit.path, reading, most=2), reading)
@@ -24,9 +21,9 @@ def read(unit: Unit, reading: Reading) -> None:
 
 
 def _give(unit: Unit, file: SessionFile, reading: Reading) -> None:
-    header, usage = file.header, unit.hints["usage"]
-    if header.get("origin") in _SECOND_COPIES:
+    if file.is_second_copy:
         return
+    header, usage = file.header, unit.hints["usage"]
     version, agent = count(header.get("version")), name(header.get("agent_id"))
     if version > NEWEST_FORMAT:
         reading.complain(unit.path, newer_than_known(version), 0)

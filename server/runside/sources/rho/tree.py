@@ -13,6 +13,7 @@ from runside.sources.shared.values import Json, count, dig, items, name, table, 
 
 _CHAINED = ("message", "replace_history", "snapshot", "snapshot_delta")
 """The records of formats 1 to 3, each of which follows the one before."""
+_SECOND_COPIES = ("subagent", "workflow_node")
 
 
 class _Row(NamedTuple):
@@ -46,6 +47,11 @@ class SessionFile:
     @property
     def cwd(self) -> str | None:
         return name(self.header.get("cwd"))
+
+    @property
+    def is_second_copy(self) -> bool:
+        """It is listed as a delegated run or an attempt instead."""
+        return self.header.get("origin") in _SECOND_COPIES
 
     @property
     def model(self) -> str | None:
