@@ -8,7 +8,7 @@ from runside.model.run import Store, Tokens
 from runside.sources import source
 from runside.sources.shared.values import iso_time
 from tests.support.glaip import SAVED_AT, Cache, call, event, result
-from tests.support.reading import read_all
+from tests.support.reading import read_all, read_unit
 
 ID = "run_ab23cd"
 GLAIP = source("glaip")
@@ -144,6 +144,21 @@ def test_files_without_a_row_get_ids_of_their_own(home, cache):
     assert list(runs) == [ID, f"{ID}-2", "0f0f"]
     with pytest.raises(RefusedError, match="manifest"):
         GLAIP.export(runs["0f0f"])
+
+
+def test_rows_that_share_an_id_keep_it(home, cache):
+    cache.run(ID, prompt="First")
+    cache.row(run_id=ID, filename=cache.transcript("again.jsonl", prompt="Second").name)
+    units = GLAIP.discover(Store("glaip", str(cache.path)), Surroundings())
+    first, second = (run for unit in units for run in read_unit(unit).runs)
+    assert [(run.id, run.title) for run in (first, second)] == [(ID, "First"), (ID, "Second")]
+    assert first.key != second.key
+
+
+def test_a_run_whose_file_is_empty_has_ended_all_the_same(home, cache):
+    cache.run(ID).write_text("")
+    found = read_all("glaip", home)
+    assert (found.runs[ID].status, found.runs[ID].title, len(found.problems)) == ("done", "desk", 1)
 
 
 def test_a_repositorys_cache_leads_nowhere_else(home):

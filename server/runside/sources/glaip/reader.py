@@ -27,12 +27,14 @@ def read_run(unit: Unit, reading: Reading) -> None:
         return text(meta.get(key)) or text(row.get(key))
 
     entries = _entries(meta, stream, started_at, ended_at)
-    status: Status = "failed" if stream.failed else "done" if records else "unknown"
+    # Nothing is stored before a run has ended, so a file of any content says that much.
+    stored = unit.hints["found"] and not reading.unreadable
+    status: Status = "failed" if stream.failed else "done" if stored else "unknown"
     server_id = field("server_run_id") or text(stream.info.get("run_id"))
     run = Run(
         store=store,
         key=store.key(unit.name),
-        id=unit.name,
+        id=name(row.get("run_id")) or unit.name,
         path=unit.path,
         title=None if entries and entries[0].kind == "prompt" else field("agent_name"),
         status=status,

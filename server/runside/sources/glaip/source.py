@@ -67,9 +67,9 @@ class Glaip(Source):
                 manifest = os.path.join(store.path, cache.MANIFEST)
                 problems.append(Problem(manifest, "A row has no ID and leads to no transcript."))
             elif run_id not in taken or path not in (None, taken[run_id]):
-                run_id = _unused(run_id, taken)
-                taken[run_id] = path
-                yield _unit(store, run_id, row, path)
+                unique = _unused(run_id, taken)
+                taken[unique] = path
+                yield _unit(store, unique, row, path)
         yield from dict.fromkeys(problems)
 
     def read(self, unit: Unit, reading: Reading) -> None:
