@@ -67,9 +67,9 @@ def test_a_compressed_block_shows_its_speech_but_no_local_calls(home):
     answer = {"type": "search_tool_result", "call_id": "h", "result": "Found"}
     archived = [
         user("Old"),
-        assistant("Narration", call("edit_file", _chrys_operation_id="op"), _excluded=True),
+        assistant("Narration", call("read_file"), _excluded=True),
         result("Replaced"),
-        assistant("[Tool call: edit_file]", **SUMMARY),
+        assistant("[Tool call: read_file]", **SUMMARY),
         assistant(hosted, answer, call("note") | {"informational_only": True}),
         marker("interrupted", "Stopped"),
     ]
@@ -80,7 +80,6 @@ def test_a_compressed_block_shows_its_speech_but_no_local_calls(home):
         compressed_msgs=[
             {"compressed_context_id": "b", "messages": archived, "turn_range": [1, 4]}
         ],
-        chrys_mutations=mutated({"tool_operation_id": "op", "path": "/a"}),
     )
     assert found.said(SESSION) == [
         ("prompt", "Old"),
@@ -90,9 +89,29 @@ def test_a_compressed_block_shows_its_speech_but_no_local_calls(home):
         ("notice", "Earlier turns were compressed.\n\nIn short."),
         ("notice", "Earlier turns were compressed.\n\nLost."),
     ]
-    details = found.runs[SESSION].details
     assert found.tools(SESSION)[0].output == "Found"
-    assert (details["Turns"], details["Edited in compacted turns"]) == ("4", "/a")
+    assert found.runs[SESSION].details["Turns"] == "4"
+
+
+def test_the_edits_of_compacted_calls_stay_as_notices(home):
+    def wrote(path, outcome="Written", **props):
+        written = call("write_file", {"path": path, "content": "x"})
+        return assistant(written, **props), result(outcome) | {"additional_properties": props}
+
+    found = read(
+        home,
+        marker("summary", _block_id="b"),
+        user("Dropped", _excluded=True),
+        *wrote("excluded", _excluded=True),
+        *wrote("failed", "Error: read-only", _excluded=True),
+        compressed_msgs=[{"compressed_context_id": "b", "messages": wrote("compressed")}],
+    )
+    diff = "@@ -0,0 +1,1 @@\n+x"
+    assert [(entry.kind, entry.tool and entry.tool.edits) for entry in found.entries[SESSION]] == [
+        ("notice", (Edit("/src/shop/compressed", diff),)),
+        ("notice", None),
+        ("notice", (Edit("/src/shop/excluded", diff),)),
+    ]
 
 
 @pytest.mark.parametrize(

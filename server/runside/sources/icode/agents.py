@@ -77,10 +77,9 @@ def _entries(record: Envelope, mutations: Mutations, cwd: str | None) -> list[En
     if meta.get("runner") == "acp":
         entries = acp.entries(record.stored, cwd)
     else:
-        replay, known = Replay(), mutations | mutations_of(record.state)
+        replay = Replay()
         replay.audit(record.state)
-        for call in replay.calls:
-            call.settle_edits(known, cwd)
+        replay.settle_edits(mutations | mutations_of(record.state), cwd)
         entries = replay.entries
     preview, error = text(meta.get("prompt_preview")), text(meta.get("last_error")).strip()
     if preview and not any(entry.kind == "prompt" for entry in entries):

@@ -10,7 +10,7 @@ from runside.sources.icode import envelope, layout
 from runside.sources.icode.agents import Agent, read_agent
 from runside.sources.icode.envelope import Envelope
 from runside.sources.icode.replay import Message, Replay, blocks, messages
-from runside.sources.icode.tools import Call, Mutations, changed_paths, mutations_of
+from runside.sources.icode.tools import Call, Mutations, mutations_of
 from runside.sources.reading import Reading
 from runside.sources.shared.values import Json, count, items, name, tables, text
 
@@ -32,16 +32,13 @@ def read_chat(unit: Unit, winner: Envelope, reading: Reading) -> None:
 
     replay, mutations = Replay(), mutations_of(winner.state)
     replay.chat(live, winner.state)
+    replay.settle_edits(mutations, run.cwd)
     agents = _sub_agents(unit, run, mutations, reading)
     for call in replay.calls:
-        call.settle_edits(mutations, run.cwd)
         if agent := _started_by(call, agents, replay.calls):
             call.entry.child = agent.run.key
             # The diffs stay with the sub-agent, so that a line has one author.
             call.tool.edits = tuple(Edit(path, "") for path in agent.edited)
-    shown = {edit.path for call in replay.calls for edit in call.tool.edits}
-    edited = changed_paths([mutation for group in mutations.values() for mutation in group])
-    run.details["Edited in compacted turns"] = ", ".join(p for p in edited if p not in shown)
     for entry in replay.entries + envelope.provenance(winner, unit):
         reading.transcript(run.key).add(entry)
 

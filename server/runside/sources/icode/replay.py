@@ -1,16 +1,19 @@
 """Replaying stored messages as iCode shows them."""
 
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
 from runside.model.entry import Entry
-from runside.sources.icode.tools import Call, attachment, is_call, is_hosted, is_result
+from runside.sources.icode.tools import Call, Mutations, attachment, is_call, is_hosted, is_result
 from runside.sources.shared.values import Json, iso_time, items, name, table, tables, text
 
 _OLD_TOOL_RECORD = "Content(type="
+
+_Shown = Callable[[Json], bool]
+"""Says whether a call shows."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +54,9 @@ class Message:
     def time(self) -> float | None:
         return iso_time(self.props.get("_chrys_created_at"))
 
+    def without_speech(self) -> "Message":
+        return replace(self, contents=[c for c in self.contents if is_call(c) or is_result(c)])
+
 
 def messages(holder: Json) -> list[Message]:
     """Return the messages of a state or of a compressed block."""
@@ -62,11 +68,12 @@ def blocks(state: Json) -> list[Json]:
 
 
 class Replay:
-    """The entries of a conversation, and its calls for whoever knows their edits and helpers."""
+    """The entries of a conversation, which `settle_edits` completes, and the calls that show."""
 
     def __init__(self) -> None:
         self.entries: list[Entry] = []
         self.calls: list[Call] = []
+        self._compacted: list[Call] = []
         self._waiting: dict[str, deque[Call]] = {}
         self._answered = False
 
@@ -75,9 +82,12 @@ class Replay:
         for message, narration in _narrated(live):
             if message.is_marker:
                 self._waiting.clear()
-            if message.props.get("_excluded") or message.is_tool_summary:
+            if message.is_tool_summary:
                 continue
-            if message.marker == "summary":
+            if message.props.get("_excluded"):
+                if message.role != "user" and not message.is_marker:
+                    self._take(message.without_speech(), "", lambda _: False)
+            elif message.marker == "summary":
                 self._fold(message, archived.pop(text(message.props.get("_block_id")), {}))
             elif message.is_marker:
                 self._marker(message)
@@ -100,12 +110,20 @@ class Replay:
             if message.marker != "summary":
                 self._marker(message)
 
+    def settle_edits(self, mutations: Mutations, cwd: str | None) -> None:
+        """Compaction hides a call, but the file stays edited, so a notice keeps that much."""
+        for call in (*self.calls, *self._compacted):
+            call.settle_edits(mutations, cwd)
+        for call in self._compacted:
+            call.reduce_to_edits()
+        self.entries = [entry for entry in self.entries if entry.tool or entry.text]
+
     def _fold(self, marker: Message, block: Json) -> None:
         for message, narration in _narrated(messages(block)):
             if message.is_marker:
                 self._waiting.clear()
             elif not message.is_tool_summary:
-                self._take(message, narration, local_calls=False)
+                self._take(message, narration, _outlives_compression)
         self._waiting.clear()
         summary = "\n".join(marker.texts).partition("Summary:")[2].strip()
         summary = summary or text(block.get("summary_text"))
@@ -122,7 +140,7 @@ class Replay:
         if marker.marker != "turn":
             self._say(Entry("notice", said))
 
-    def _take(self, message: Message, narration: str, *, local_calls: bool = True) -> None:
+    def _take(self, message: Message, narration: str, shown: _Shown = lambda _: True) -> None:
         if message.role == "user":
             self._prompt(message)
             return
@@ -139,17 +157,16 @@ class Replay:
                 if is_call(content):
                     self._say(Entry("reply", narration, message.time))
                     narration = ""
-                self._content(content, message.time, local_calls)
+                self._content(content, message.time, shown)
         self._say(Entry("reply", narration, message.time))
 
-    def _content(self, content: Json, time: float | None, local_calls: bool) -> None:
+    def _content(self, content: Json, time: float | None, shown: _Shown) -> None:
         call_id = text(content.get("call_id") or content.get("image_id"))
         if is_call(content):
             call = Call(content, time)
             self._waiting.setdefault(call_id, deque()).append(call)
-            if local_calls or is_hosted(content) or content.get("informational_only") is True:
-                self.calls.append(call)
-                self.entries.append(call.entry)
+            (self.calls if shown(content) else self._compacted).append(call)
+            self.entries.append(call.entry)
         elif is_result(content):
             if waiting := self._waiting.get(call_id):
                 waiting.popleft().answer(content)
@@ -168,6 +185,10 @@ class Replay:
         entry.text = entry.text.strip()
         if entry.text:
             self.entries.append(entry)
+
+
+def _outlives_compression(call: Json) -> bool:
+    return is_hosted(call) or call.get("informational_only") is True
 
 
 def _narrated(sequence: list[Message]) -> Iterator[tuple[Message, str]]:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from runside.model.entry import Category, Edit, Entry
+from runside.model.entry import Category, Edit, Entry, Tool
 from runside.sources.icode.privacy import without_private
 from runside.sources.shared import edits
 from runside.sources.shared.tools import as_text, decode_arguments, tool_call
@@ -75,12 +75,21 @@ class Call:
     def settle_edits(self, mutations: Mutations, cwd: str | None) -> None:
         """Go by iCode's record of what changed, and by the result where it kept none."""
         if self.operation in mutations:
-            paths = changed_paths(mutations[self.operation])
+            paths = _changed_paths(mutations[self.operation])
         elif self.tool.name in _EDITORS and self._succeeded() and name(self.arguments.get("path")):
             paths = [join(cwd, self.arguments["path"])]
         else:
             return
         self.tool.edits = tuple(Edit(path, self._diff()) for path in paths)
+
+    def reduce_to_edits(self) -> None:
+        """Make its entry a notice of its edits, or an empty one if it made none."""
+        entry, made = self.entry, self.tool.edits
+        entry.kind, entry.tool = "notice", None
+        if made:
+            paths = "\n".join(edit.path for edit in made)
+            entry.text = "The call that made this edit was compacted."
+            entry.tool = Tool(self.tool.name, "edit", paths, output="", edits=made)
 
     def _succeeded(self) -> bool:
         ended = self.tool.output is not None and self.metadata.get("interrupted") is not True
@@ -140,7 +149,7 @@ def mutations_of(state: Json) -> Mutations:
     return found
 
 
-def changed_paths(mutations: list[Json]) -> list[str]:
+def _changed_paths(mutations: list[Json]) -> list[str]:
     """A failed edit is recorded too, with equal hashes."""
     paths = [
         text(mutation.get("path"))
