@@ -101,7 +101,7 @@ def test_status_follows_the_last_turn_event(either):
     assert run_of(either.prompt("Go")).status == "interrupted"
     assert run_of(either.event("turn_aborted", reason="interrupted")).status == "cancelled"
     assert run_of(either.event("task_complete", error={"message": "No quota"})).status == "failed"
-    assert said(either)[-1] == ("notice", "No quota")
+    assert said(either)[-1] == ("notice", "The turn failed.\n\nNo quota")
 
 
 def test_without_turn_events_a_reply_ends_the_turn(home):

@@ -12,7 +12,8 @@ from runside.sources.base import Unit
 from runside.sources.claude_code import entries
 from runside.sources.claude_code.layout import session_folder
 from runside.sources.reading import Reading
-from runside.sources.shared.recent import forget_oldest
+from runside.sources.shared.bounded import forget_oldest
+from runside.sources.shared.speech import COMPACTED, REWOUND
 from runside.sources.shared.values import Json, count, dig, iso_time, name, text
 
 # How far back a copied record, a rewind, a late result and a repeated response are recognised.
@@ -207,19 +208,15 @@ class Conversation:
         self._calls = {key: call for key, call in self._calls.items() if call.index < start}
         transcript = reading.transcript(self.key)
         transcript.truncate(start)
-        message = "The conversation was rewound to this point."
-        transcript.add(Entry("notice", message, iso_time(record.get("timestamp"))))
+        transcript.add(Entry("notice", REWOUND, iso_time(record.get("timestamp"))))
         return start
 
     def _follows_abandoned(self, own: int, record: Json) -> bool:
         """Say whether a record is the late end of a dropped turn. A new prompt revives its side."""
         if digest(text(record.get("parentUuid"))) not in self._abandoned:
             return False
-        if (
-            record["type"] == "user"
-            and (said := entries.from_user(record))
-            and said.kind == "prompt"
-        ):
+        said = entries.from_user(record) if record["type"] == "user" else None
+        if said and said.kind == "prompt":
             return False
         self._abandoned[own] = None
         forget_oldest(self._abandoned, _RECORDS)
@@ -227,7 +224,7 @@ class Conversation:
 
     def _from_system(self, record: Json, reading: Reading) -> None:
         if record.get("subtype") == "compact_boundary":
-            message = "The conversation was compacted."
+            message = COMPACTED
         elif record.get("level") in ("warning", "error") and name(record.get("content")):
             message = record["content"]
         else:

@@ -10,6 +10,7 @@ from runside.sources.base import Unit
 from runside.sources.claude_code.layout import session_folder
 from runside.sources.shared import edits
 from runside.sources.shared.documents import read_text
+from runside.sources.shared.speech import content_text, typed_command
 from runside.sources.shared.tools import tool_call
 from runside.sources.shared.values import Json, count, iso_time, items, name, table, tables, text
 from runside.system.paths import join
@@ -63,10 +64,10 @@ def from_model(record: Json, block: Json) -> Entry | None:
 def from_user(record: Json) -> Entry | None:
     """Return a prompt, or a notice for what only looks like one."""
     if record["type"] == "attachment":
-        said = _plain(record["attachment"].get("prompt"))
+        said = content_text(record["attachment"].get("prompt"))
         typed = record["attachment"].get("commandMode", "prompt") == "prompt"
     else:
-        said = _plain(record["message"]["content"])
+        said = content_text(record["message"]["content"])
         typed = not record.get("isCompactSummary") and record.get("promptSource") != "system"
     kind, said = _untagged(said) if said.lstrip().startswith("<") else ("prompt", said)
     if not said or said.isspace():
@@ -83,33 +84,20 @@ def _untagged(said: str) -> tuple[EntryKind, str]:
     start = said.lstrip()
     if start.startswith(("<command-name>", "<command-message>")):
         command = dict(_COMMAND.findall(said))
-        return (
-            "notice",
-            f"{command.get('command-name', '')} {command.get('command-args', '')}".strip(),
-        )
+        words = command.get("command-name", ""), command.get("command-args", "")
+        return "notice", " ".join(words).strip()
     if start.startswith("<bash-input>"):
-        return "notice", "!" + start.removeprefix("<bash-input>").replace("</bash-input>", "")
+        return "notice", typed_command(
+            start.removeprefix("<bash-input>").replace("</bash-input>", "")
+        )
     if start.startswith(_OUTPUT):
         return "notice", _OUTPUT_TAGS.sub("", said).strip()
     return "prompt", "" if start.startswith("<local-command-caveat>") else said
 
 
-def _plain(content: Any) -> str:
-    if type(content) is str:
-        return content
-    return "\n".join(filter(None, map(_plain_block, tables(content))))
-
-
-def _plain_block(block: Json) -> str:
-    kind = block.get("type")
-    if kind in ("image", "document"):
-        return f"[{kind}]"
-    return text(block.get("tool_name" if kind == "tool_reference" else "text"))
-
-
 def answer(tool: Tool, call: Json, result: Json, record: Json, unit: Unit) -> str | None:
     """Join a result to its call. Returns the file that held the output, if it was spilled."""
-    tool.output = output = _plain(result.get("content"))
+    tool.output = output = content_text(result.get("content"))
     if result.get("is_error"):
         tool.failed = True
     elif tool.name in _EDITING_TOOLS:
@@ -142,14 +130,9 @@ def _edits(arguments: Json, record: Json) -> tuple[Edit, ...]:
 def _diff(arguments: Json, details: Json) -> str:
     if patch := tables(details.get("structuredPatch")):
         return "\n".join(map(_hunk, patch))
-    if "content" in arguments or "new_source" in arguments:
-        content = text(arguments.get("content") or arguments.get("new_source"))
-        unchanged = details.get("type") == "update" and details.get("originalFile") == content
-        return "" if unchanged else edits.written(content)
-    return "\n".join(
-        edits.replaced(text(change.get("old_string")), text(change.get("new_string")))
-        for change in tables(arguments.get("edits")) or [arguments]
-    )
+    rewritten = details.get("type") == "update" and "content" in arguments
+    unchanged = rewritten and details.get("originalFile") == arguments["content"]
+    return "" if unchanged else edits.requested(arguments)
 
 
 def _hunk(hunk: Json) -> str:

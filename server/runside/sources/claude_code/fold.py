@@ -11,8 +11,8 @@ from runside.sources.claude_code import entries, summaries
 from runside.sources.claude_code.conversation import Conversation, digest
 from runside.sources.log import Fold
 from runside.sources.reading import Reading
+from runside.sources.shared.bounded import forget_oldest
 from runside.sources.shared.documents import optional_json
-from runside.sources.shared.recent import forget_oldest
 from runside.sources.shared.values import Json, dig, iso_time, name, number, table, text
 
 _CHAIN = frozenset({"user", "assistant", "system", "attachment"})

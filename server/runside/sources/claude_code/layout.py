@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Iterator
-from functools import lru_cache
 
 from runside.model.run import Problem, Run, Store
 from runside.sources.base import Unit, file_unit, list_folder
 from runside.sources.claude_code import summaries
 from runside.sources.reading import Reading
+from runside.sources.shared.side_files import until_changed
 from runside.sources.shared.values import Json, name
 
 _HELPER_DEPTH = 4
@@ -74,13 +74,13 @@ def files(run: Run) -> list[str]:
         entry.path
         for entry in list_folder(os.path.dirname(run.path), [])
         if entry.name.startswith("agent-") and entry.name.endswith(".jsonl")
-        if _session_of(file_unit(run.store, "", entry.path).stamp, entry.path) == run.id
+        if _session_of(entry.path) == run.id
     ]
     regular = [entry.path for entry in side if entry.is_file(follow_symlinks=False)]
     return [run.path, *sorted(regular + flat)]
 
 
-@lru_cache(maxsize=8192)
-def _session_of(_stamp: str, flat_helper: str) -> str | None:
+@until_changed(8192)
+def _session_of(flat_helper: str) -> str | None:
     named = (name(record.get("sessionId")) for record, _ in Reading().records(flat_helper))
     return next(filter(None, named), None)

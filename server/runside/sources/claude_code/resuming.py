@@ -7,26 +7,26 @@ from runside.model.verdict import Launch, Needs, Refusal
 from runside.sources.base import list_folder
 from runside.sources.shared.documents import optional_json
 from runside.sources.shared.launching import UUID, store_variable
-from runside.sources.shared.values import Json, count, dig, number, table, text, unix_time
+from runside.sources.shared.liveness import by_recent_writing
+from runside.sources.shared.side_files import side_table
+from runside.sources.shared.values import Json, count, number, table, text, unix_time
 from runside.system.probe import Probe
 
 VARIABLE = "CLAUDE_CONFIG_DIR"
 DEFAULT_STORE = ".claude"
 
 _DEFAULT_DAYS = 30
-_CLOCK_SLACK = 5
 
 
 def needs(run: Run, probe: Probe) -> Needs:
-    found = Needs()
-    _note_liveness(found, run, probe)
+    found = _liveness(run, probe)
     if run.kind == "helper":
         return found
     if not UUID.fullmatch(run.id):
         message = "Claude Code resumes by session ID; name this file after its ID again."
         found.refusal = Refusal("no-session", message)
         return found
-    env = probe.once(store_variable, probe, run.store.path, VARIABLE, DEFAULT_STORE)
+    env = store_variable(probe, run.store.path, VARIABLE, DEFAULT_STORE)
     found.launch = Launch("claude", ("--resume", run.id), env)
     found.fork = Launch("claude", ("--resume", run.id, "--fork-session"), env)
     # From another folder an ID finds nothing in old releases, or when two projects hold it.
@@ -43,26 +43,19 @@ def needs(run: Run, probe: Probe) -> Needs:
 
 
 def _days_kept(store: str) -> float:
-    days = number(dig(optional_json(os.path.join(store, "settings.json")), "cleanupPeriodDays"))
+    days = number(side_table(os.path.join(store, "settings.json")).get("cleanupPeriodDays"))
     return days if days is not None and days >= 1 else _DEFAULT_DAYS
 
 
-def _note_liveness(found: Needs, run: Run, probe: Probe) -> None:
-    unsettled = bool(run.facts.get("old"))
-    for note in probe.once(_process_notes, run.store.path).get(
-        run.facts.get("session", run.id), ()
-    ):
+def _liveness(run: Run, probe: Probe) -> Needs:
+    notes, unsettled = probe.once(_process_notes, run.store.path), bool(run.facts.get("old"))
+    for note in notes.get(run.facts.get("session", run.id), ()):
         alive = _is_alive(note, probe)
         if alive and _is_part_of(run, note):
-            found.live = f"process {note['pid']}"
-            if run.kind == "helper" or note.get("status") in ("busy", "waiting"):
-                found.status = "running"
-            return
+            busy = run.kind == "helper" or note.get("status") in ("busy", "waiting")
+            return Needs(live=f"process {note['pid']}", status="running" if busy else None)
         unsettled |= alive is None
-    found.live_is_guess = unsettled
-    if unsettled and probe.recent(run.updated_at):
-        found.live = "a process that wrote to it just now"
-        found.status = "running" if run.status == "interrupted" else None
+    return by_recent_writing(run, probe) if unsettled else Needs()
 
 
 def _process_notes(store: str) -> dict[str, list[Json]]:
@@ -86,7 +79,7 @@ def _is_alive(note: Json, probe: Probe) -> bool | None:
     if note.get("procStart") and (ticks := probe.start_ticks(pid)):
         return ticks == str(note["procStart"])
     noted = unix_time(note.get("startedAt") or note.get("updatedAt"), 1000)
-    return None if noted is None else process.started_at <= noted + _CLOCK_SLACK
+    return None if noted is None else process.started_before(noted)
 
 
 def _is_part_of(run: Run, note: Json) -> bool:

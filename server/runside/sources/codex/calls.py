@@ -8,8 +8,9 @@ from runside.model.entry import Edit, Entry, Span, Tool
 from runside.model.run import Store
 from runside.sources.reading import Transcript
 from runside.sources.shared import edits
-from runside.sources.shared.recent import forget_oldest
-from runside.sources.shared.tools import decode_arguments, tool_call
+from runside.sources.shared.bounded import forget_oldest
+from runside.sources.shared.speech import content_text
+from runside.sources.shared.tools import decode_arguments, note_exit_code, tool_call
 from runside.sources.shared.values import Json, dig, iso_time, items, name, table, tables, text
 from runside.system.paths import join
 
@@ -104,11 +105,12 @@ class Call:
     def _add_output(self, stored: Any) -> None:
         tool = self.tool
         if self._ran_commands:
-            self._append(plain([part for part in tables(stored) if not _is_echo(part)]))
+            self._append(content_text([part for part in tables(stored) if not _is_echo(part)]))
             return
-        tool.output, code = _outcome(plain(stored))
+        tool.output, code = _outcome(content_text(dig(stored, "content") or stored))
         if code or (tool.name == _SCRIPT and tool.output.startswith("Script failed")):
             tool.failed = True
+            note_exit_code(tool, code)
         elif self._is_patch and not tool.edits and not tool.failed:
             direct = tool.name == "apply_patch"
             if _APPLIED in tool.output or (direct and code == 0):
@@ -120,7 +122,8 @@ class Call:
         if not self._ran_commands:
             self._ran_commands, self.tool.output = True, None
         self.tool.failed |= item.get("status") == "failed" or bool(item.get("exit_code"))
-        self._append(command_text("$ ", item))
+        command, output = command_and_output(item)
+        self._append(f"$ {command}\n{output}".rstrip("\n"))
 
     def _append(self, more: str) -> None:
         self.tool.output = "\n".join(filter(None, (self.tool.output, more)))
@@ -135,23 +138,10 @@ class Call:
             self.tool.edits += _change_edits(path, table(change))
 
 
-def plain(content: Any) -> str:
-    """Return the text of a response item's content or output."""
-    if type(content) is dict:
-        content = content.get("content")
-    if type(content) is str:
-        return content
-    parts = [
-        "[image]" if part.get("type") == "input_image" else text(part.get("text"))
-        for part in tables(content)
-    ]
-    return "\n".join(filter(None, parts))
-
-
-def command_text(prompt: str, item: Json) -> str:
+def command_and_output(item: Json) -> tuple[str, str]:
     argv = [text(word) for word in items(item.get("command"))]
     command = argv[2] if len(argv) == 3 and argv[1] in ("-lc", "-c") else shlex.join(argv)
-    return f"{prompt}{command}\n{text(item.get('aggregated_output'))}".rstrip("\n")
+    return command, text(item.get("aggregated_output"))
 
 
 def _outcome(output: str) -> tuple[str, Any]:

@@ -7,9 +7,15 @@ from typing import Any
 from runside.model.entry import Entry, EntryKind
 from runside.model.run import Store
 from runside.sources.codex import calls
+from runside.sources.shared.speech import (
+    COMPACTED,
+    attachment,
+    content_text,
+    paragraphs,
+    typed_command,
+)
 from runside.sources.shared.values import Json, iso_time, items, name, tables, text
 
-COMPACTED = "The conversation was compacted."
 ASIDES = ("<user_shell_command>", "<subagent_notification>")
 
 _INJECTED = (
@@ -68,7 +74,7 @@ def _typed_prompt(event: Json) -> _Said:
 
 def _message(item: Json) -> _Said:
     """What the model saw: the only speech of a bare file, and a few notices in a legacy one."""
-    said = calls.plain(item.get("content"))
+    said = content_text(item.get("content"))
     if item.get("role") == "assistant":
         return "reply", said
     if said.startswith(ASIDES):
@@ -87,24 +93,23 @@ def _content(item: Json) -> str:
 
 
 def _image(path: Any) -> str:
-    return f"[image: {ntpath.basename(path)}]" if name(path) else "[image]"
-
-
-def _compaction(payload: Json) -> _Said:
-    return "notice", f"{COMPACTED}\n\n{text(payload.get('message'))}".strip()
+    return attachment("image", ntpath.basename(text(path)))
 
 
 _SPEECH: dict[str, Callable[[Json], _Said]] = {
     "item:UserMessage": lambda item: ("prompt", _content(item)),
     "item:AgentMessage": lambda item: ("reply", _content(item)),
     "item:Reasoning": lambda item: ("thinking", "\n\n".join(items(item.get("summary_text")))),
-    "item:CommandExecution": lambda item: ("notice", calls.command_text("!", item)),
+    "item:CommandExecution": lambda item: (
+        "notice",
+        typed_command(*calls.command_and_output(item)),
+    ),
     "event:user_message": _typed_prompt,
     "event:agent_message": lambda event: ("reply", text(event.get("message"))),
     "event:agent_reasoning": lambda event: ("thinking", text(event.get("text"))),
     "event:error": lambda event: ("notice", text(event.get("message"))),
     "response:message": _message,
-    "response:reasoning": lambda item: ("thinking", calls.plain(item.get("summary"))),
-    "response:agent_message": lambda mail: ("notice", calls.plain(mail.get("content"))),
-    "compacted": _compaction,
+    "response:reasoning": lambda item: ("thinking", content_text(item.get("summary"))),
+    "response:agent_message": lambda mail: ("notice", content_text(mail.get("content"))),
+    "compacted": lambda line: ("notice", paragraphs(COMPACTED, line.get("message"))),
 }

@@ -15,6 +15,14 @@ from runside.sources.codex.layout import parent_thread
 from runside.sources.codex.usage import Usage
 from runside.sources.log import MALFORMED, Fold
 from runside.sources.reading import Reading
+from runside.sources.shared.speech import (
+    CANCELLED,
+    COMPACTED,
+    FAILED,
+    REWOUND,
+    content_text,
+    paragraphs,
+)
 from runside.sources.shared.values import Json, count, dig, iso_time, name, text
 
 # Speech is stored twice: as the person saw it, and with injected text as the model did.
@@ -31,7 +39,6 @@ _SPEECH = {
     "bare": {"response:message", "response:reasoning"},
 }
 _ASIDES = {"response:message", "item:CommandExecution"}
-_REWOUND = "The conversation was rewound to this point."
 _CWD = re.compile(r"<environment_context>.*?<cwd>(.+?)</cwd>", re.S)
 _OWN_WORKTREE = re.compile(r"[\\/]worktrees[\\/][0-9a-f]{4}[\\/][^\\/]+")
 _PROMPTS = 1024
@@ -91,7 +98,7 @@ class ThreadFold(Fold):
     def _is_aside(self, payload: Json) -> bool:
         """Say whether it is the person's own `!command`, or a helper's report in a legacy file."""
         if payload.get("role") == "user" and self._generation == "legacy":
-            return calls.plain(payload.get("content")).startswith(entries.ASIDES)
+            return content_text(payload.get("content")).startswith(entries.ASIDES)
         return payload.get("source") == "user_shell"
 
     def _open_file(
@@ -108,7 +115,7 @@ class ThreadFold(Fold):
         if meta.get("id") != self.unit.name and reading.files[self._file] != self.unit.path:
             return  # It belongs to the thread that this one was forked from.
         if self._about:
-            self._notice(_REWOUND, reading)
+            self._notice(REWOUND, reading)
         self._started = self._started or meta.get("timestamp") or self._updated
         self._first_ordinal = count(meta.get("subagent_history_start_ordinal"))
         self._about = _about(meta) | {"fork": self._about.get("fork") or _fork_of(meta)}
@@ -116,9 +123,8 @@ class ThreadFold(Fold):
     def _say(self, kind: str, payload: Json, record: Json, span: Span, reading: Reading) -> None:
         entry = entries.speech(kind, payload, record)
         if entry is None:
-            if self._generation == "bare" and (
-                cwd := _CWD.search(calls.plain(payload.get("content")))
-            ):
+            injected = content_text(payload.get("content")) if self._generation == "bare" else ""
+            if cwd := _CWD.search(injected):
                 self._cwd = cwd[1]
             return
         entry.spans = (span,)
@@ -144,22 +150,22 @@ class ThreadFold(Fold):
         error = event.get("error")
         self._status, self._in_turn = "failed" if error else "done", False
         if error:
-            self._notice(name(dig(error, "message")) or text(error) or "The turn failed.", reading)
+            self._notice(paragraphs(FAILED, dig(error, "message") or error), reading)
 
     def _on_abort(self, event: Json, reading: Reading) -> None:
         self._status, self._in_turn = "cancelled", False
-        self._notice("The turn was interrupted.", reading)
+        self._notice(CANCELLED, reading)
 
     def _on_rollback(self, event: Json, reading: Reading) -> None:
         turns = min(count(event.get("num_turns")), len(self._prompts))
         if turns:
             reading.transcript(self._key).truncate(min(self._prompts.pop() for _ in range(turns)))
             self._calls = calls.OpenCalls(self.unit.store)
-            self._notice(_REWOUND, reading)
+            self._notice(REWOUND, reading)
 
     def _on_compaction(self, event: Json, reading: Reading) -> None:
         if not self._summarised:
-            self._notice(entries.COMPACTED, reading)
+            self._notice(COMPACTED, reading)
         self._summarised = False
 
     def _on_rename(self, event: Json, reading: Reading) -> None:

@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from runside.model.run import Problem, Store
 from runside.sources.base import Unit, file_unit, list_folder
 from runside.sources.reading import Reading
+from runside.sources.shared.side_files import until_changed
 from runside.sources.shared.values import Json, count, dig, name, table, text
 
 ACTIVE = "sessions"
@@ -65,7 +66,7 @@ class Layout:
             self.threads.setdefault(rollout.thread, []).append(rollout)
 
     def units(self) -> Iterator[Unit]:
-        titles = _titles(file_unit(self.store, "", self._index).stamp, self._index)
+        titles = _titles(self._index)
         for thread, (current, *_) in self.threads.items():
             hints: Json = {"title": titles[thread]} if thread in titles else {}
             if bases := self._bases(current):
@@ -155,7 +156,7 @@ def _written_head(path: str) -> _Head:
     return _Head(parent_thread(meta), name(base.get("thread_id")), end)
 
 
-@lru_cache(maxsize=8)
-def _titles(_stamp: str, index: str) -> dict[str, str]:
+@until_changed(8)
+def _titles(index: str) -> dict[str, str]:
     lines = Reading().records(index)
     return {text(line.get("id")): text(line.get("thread_name")) for line, _ in lines}

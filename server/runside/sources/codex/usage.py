@@ -3,7 +3,7 @@
 from typing import Any
 
 from runside.model.run import Tokens
-from runside.sources.shared.recent import forget_oldest
+from runside.sources.shared.bounded import forget_oldest
 from runside.sources.shared.values import Json, count, name, table
 
 _FIELDS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from runside.model.entry import Edit, Entry, EntryKind
 from runside.sources.shared.documents import parse
 from runside.sources.shared.edits import patch_edits, replaced, written
+from runside.sources.shared.speech import COMPACTED, paragraphs
 from runside.sources.shared.tools import as_text, decode_arguments, tool_call
 from runside.sources.shared.values import Json, dig, items, name, table, tables, text
 from runside.system.paths import join
@@ -129,7 +130,7 @@ class Conversation:
         self._say("notice", words)
 
     def _summary(self, body: Any) -> None:
-        self._say("notice", f"Earlier turns were compacted.\n\n{text(dig(body, 'text'))}".strip())
+        self._say("notice", paragraphs(COMPACTED, dig(body, "text")))
 
     def _boundary(self, blocks: Any) -> None:
         self._say("notice", _words(blocks))

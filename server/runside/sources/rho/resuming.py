@@ -9,6 +9,7 @@ from runside.sources.base import is_safe_id
 from runside.sources.rho.sessions import NEWEST_FORMAT
 from runside.sources.rho.state import ACTIVE
 from runside.sources.shared.launching import store_variable
+from runside.sources.shared.liveness import by_lock
 from runside.sources.shared.values import Json
 from runside.system.probe import Probe
 
@@ -54,7 +55,6 @@ def _delegated(run: Run, probe: Probe) -> Needs:
     needs = Needs()
     if run.status == "interrupted" and parent_path:
         needs = _liveness(_session_lock(parent, parent_path), run, probe)
-        needs.status = "running" if needs.live else None
     if run.kind != "helper":
         way_out = f"watch it with `rho attach {run.id}`"
         if run.link:
@@ -84,8 +84,7 @@ def _attempt(run: Run, probe: Probe) -> Needs:
 
 def _workflow(run: Run, probe: Probe) -> Needs:
     facts, needs = run.facts, _liveness(_workflow_lock(run, run.id), run, probe)
-    if needs.live and facts["lifecycle"] in ACTIVE:
-        needs.status = "running"
+    needs.status = "running" if needs.live and facts["lifecycle"] in ACTIVE else None
     if facts["manifest_version"] == 1:
         message = f"Rho 2.15 and later refuse run {run.id}; use an older Rho, or {_PLAN_AGAIN}."
         needs.impossible = Refusal("other-version", message)
@@ -170,11 +169,7 @@ def _unknown_state(run: Run, run_id: str) -> Refusal | None:
 
 
 def _liveness(lock: str, run: Run, probe: Probe) -> Needs:
-    locked = probe.once(probe.locked, lock)
-    if locked is None:
-        live = "a Rho process that wrote to it just now" if probe.recent(run.updated_at) else None
-        return Needs(live=live, live_is_guess=True)
-    return Needs(live="a Rho process" if locked else None)
+    return by_lock(lock, "a Rho process", run, probe)
 
 
 def _session_lock(session_id: str, path: str) -> str:

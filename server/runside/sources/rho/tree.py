@@ -9,6 +9,7 @@ from runside.model.entry import Entry
 from runside.sources.reading import Reading
 from runside.sources.rho.messages import Conversation
 from runside.sources.shared.jsonl import Position
+from runside.sources.shared.speech import REWOUND
 from runside.sources.shared.values import Json, count, dig, items, name, table, tables, unix_time
 
 _CHAINED = ("message", "replace_history", "snapshot", "snapshot_delta")
@@ -69,7 +70,7 @@ class SessionFile:
             for row in state.rows:
                 conversation.take(row.message, row.time, from_history=row.from_history)
             if state.children > (state is not self._leaf):
-                conversation.notice("It was rewound to here; other turns are left out.", state.time)
+                conversation.notice(REWOUND, state.time)
         return conversation.entries
 
     def _take(self, record: Json, offset: int, reading: Reading) -> None:
