@@ -21,6 +21,7 @@ from runside.sources.reading import Reading
 from runside.sources.shared import liveness
 from runside.sources.shared.documents import read_json
 from runside.sources.shared.launching import missing, store_variable, unreachable_store, unusable_id
+from runside.sources.shared.side_files import until_changed
 from runside.sources.shared.values import Json, iso_time, table
 from runside.system.host import Host
 from runside.system.probe import Probe
@@ -34,9 +35,6 @@ class Gemini(LogSource):
 
     name = "gemini"
     programs = ("gemini",)
-
-    def __init__(self) -> None:
-        self._glimpses: dict[str, tuple[str, str | None, float]] = {}
 
     def roots(self, host: Host) -> list[Path]:
         home = host.folder(_HOME, "")
@@ -52,7 +50,7 @@ class Gemini(LogSource):
             for unit in _units(store, os.path.join(project, "chats"), cwd, problems):
                 alike[_short_id(unit)].append(unit)
         for units in alike.values():
-            yield from units if len(units) == 1 else self._latest_copies(units)
+            yield from units if len(units) == 1 else _latest_copies(units)
         yield from problems
 
     def fold(self, unit: Unit) -> Session:
@@ -101,7 +99,7 @@ class Gemini(LogSource):
             needs.cautions.append(Caution("version-dependent", message))
         if not is_hashed(_project(run)):
             chats, short_id = os.path.dirname(run.path), run.id[:_SHORT_ID]
-            cleanup = probe.once(self._cleanup, run.store, chats, run.cwd, probe)
+            cleanup = probe.once(_cleanup, run.store, chats, run.cwd, probe)
             needs.expires_at = cleanup.expiry(short_id, run.updated_at or probe.now)
             needs.cautions += cleanup.cautions(short_id)
         return needs
@@ -117,52 +115,58 @@ class Gemini(LogSource):
         marker = os.path.join(_project(run), MARKER)
         return [run.path, *helpers, *filter(os.path.isfile, [marker])]
 
-    def _latest_copies(self, units: list[Unit]) -> Iterator[Unit]:
-        """Leave out the copies that upgrades left behind. On a tie the newer layout wins."""
 
-        def age(unit: Unit) -> tuple[float, bool, bool, str]:
-            project = os.path.dirname(os.path.dirname(unit.path))
-            return -self._glimpse(unit)[1], is_hashed(project), _is_document(unit.path), unit.path
+def _latest_copies(units: list[Unit]) -> Iterator[Unit]:
+    """Leave out the copies that upgrades left behind. On a tie the newer layout wins."""
 
-        keys, names = set(), set()
-        for unit in sorted(units, key=age):
-            key = self._glimpse(unit)[0] or unit.path
-            if key not in keys:
-                own_name = os.path.relpath(unit.path, unit.store.path)
-                yield replace(unit, name=own_name) if unit.name in names else unit
-                keys.add(key)
-                names.add(unit.name)
+    def age(unit: Unit) -> tuple[float, bool, bool, str]:
+        project = os.path.dirname(os.path.dirname(unit.path))
+        return -_glimpse(unit)[1], is_hashed(project), _is_document(unit.path), unit.path
 
-    def _glimpse(self, unit: Unit) -> tuple[str | None, float]:
-        """Return the key of a file's run and when it was last updated."""
-        seen = self._glimpses.get(unit.path)
-        if seen is None or seen[0] != unit.stamp:
-            reading = Reading()
-            self.peek(unit, reading)
-            if not reading.runs:
-                self.read(unit, reading)
-            run = reading.runs[0] if reading.runs else None
-            seen = unit.stamp, run.key if run else None, (run and run.updated_at) or 0.0
-            self._glimpses[unit.path] = seen
-        return seen[1:]
+    keys, names = set(), set()
+    for unit in sorted(units, key=age):
+        key = _glimpse(unit)[0] or unit.path
+        if key not in keys:
+            own_name = os.path.relpath(unit.path, unit.store.path)
+            yield replace(unit, name=own_name) if unit.name in names else unit
+            keys.add(key)
+            names.add(unit.name)
 
-    def _last_updates(self, store: Store, chats: str, cutoff: float) -> dict[str, float]:
-        """Map the short IDs of a folder's sessions to when each was last updated."""
-        latest: dict[str, float] = {}
-        for path in _logs(chats, []):
-            unit = file_unit(store, Path(path).stem, path)
-            if not unit.name.startswith("session-"):
-                continue
-            # It lies between the day in the file's name and the file's own time.
-            began = iso_time(unit.name.removeprefix("session-").partition("T")[0]) or 0
-            time = self._glimpse(unit)[1] if began < cutoff <= unit.modified else unit.modified
-            latest[_short_id(unit)] = max(time, latest.get(_short_id(unit), 0))
-        return {short_id: time for short_id, time in latest.items() if time}
 
-    def _cleanup(self, store: Store, chats: str, cwd: str | None, probe: Probe) -> Cleanup:
-        limits = retention(store.path, cwd, probe)
-        cutoff = probe.now - limits.max_age if limits.max_age else 0
-        return Cleanup(limits, self._last_updates(store, chats, cutoff), probe.now)
+def _last_updates(store: Store, chats: str, cutoff: float) -> dict[str, float]:
+    """Map the short IDs of a folder's sessions to when each was last updated."""
+    latest: dict[str, float] = {}
+    for path in _logs(chats, []):
+        unit = file_unit(store, Path(path).stem, path)
+        if not unit.name.startswith("session-"):
+            continue
+        # It lies between the day in the file's name and the file's own time.
+        began = iso_time(unit.name.removeprefix("session-").partition("T")[0]) or 0
+        time = _glimpse(unit)[1] if began < cutoff <= unit.modified else unit.modified
+        latest[_short_id(unit)] = max(time, latest.get(_short_id(unit), 0))
+    return {short_id: time for short_id, time in latest.items() if time}
+
+
+def _cleanup(store: Store, chats: str, cwd: str | None, probe: Probe) -> Cleanup:
+    limits = retention(store.path, cwd, probe)
+    cutoff = probe.now - limits.max_age if limits.max_age else 0
+    return Cleanup(limits, _last_updates(store, chats, cutoff), probe.now)
+
+
+def _glimpse(unit: Unit) -> tuple[str | None, float]:
+    """Return the key of a file's run and when it was last updated."""
+    return _glimpse_file(unit.path, unit.store, unit.name, unit.hints.get("parent"))
+
+
+@until_changed(1 << 14)
+def _glimpse_file(
+    path: str, store: Store, name: str, parent: str | None
+) -> tuple[str | None, float]:
+    unit, reading = file_unit(store, name, path, {"parent": parent}), Reading()
+    Gemini().peek(unit, reading)
+    if not reading.runs:
+        Gemini().read(unit, reading)
+    return next(((run.key, run.updated_at or 0.0) for run in reading.runs), (None, 0.0))
 
 
 def _units(store: Store, chats: str, cwd: str | None, problems: list[Problem]) -> Iterator[Unit]:

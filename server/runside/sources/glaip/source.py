@@ -1,11 +1,10 @@
 """glaip's runs: one for each row of a manifest, and one for each transcript without a row."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar, cast
 
 from runside.model.errors import RefusedError
 from runside.model.repository import Surroundings
@@ -25,11 +24,10 @@ from runside.sources.glaip.export import pretty_export
 from runside.sources.glaip.reader import read_run
 from runside.sources.glaip.times import row_start
 from runside.sources.reading import Reading
+from runside.sources.shared.side_files import until_changed
 from runside.sources.shared.values import Json, dig, name
 from runside.system.host import Host
 from runside.system.probe import Probe
-
-T = TypeVar("T")
 
 _NO_RESUME = Refusal(
     "cli-cannot-resume",
@@ -39,9 +37,6 @@ _NO_RESUME = Refusal(
 
 class Glaip(Source):
     name = "glaip"
-
-    def __init__(self) -> None:
-        self._parsed: dict[tuple[str, str], tuple[str, Any]] = {}
 
     def roots(self, host: Host) -> list[Path]:
         # glaip takes this variable as written, so `~` is not the home here.
@@ -53,7 +48,7 @@ class Glaip(Source):
         return [Store(self.name, f) for f in folders if os.path.isdir(f) and not os.path.islink(f)]
 
     def discover(self, store: Store, surroundings: Surroundings) -> Iterator[Unit | Problem]:
-        rows, problems = self._manifest(store)
+        rows, problems = _manifest(os.path.join(store.path, cache.MANIFEST), store)
         problems = list(problems)
         listing = {entry.path: entry for entry in list_folder(store.path, problems)}
         found: list[tuple[Json | None, str | None]] = [
@@ -101,7 +96,7 @@ class Glaip(Source):
         return pretty_export(run.path, row, beneath=cache.confinement(run.store))
 
     def describe(self, store: Store) -> dict[str, str]:
-        rows, _ = self._manifest(store)
+        rows, _ = _manifest(os.path.join(store.path, cache.MANIFEST), store)
         latest = max(rows, key=lambda row: row_start(row) or 0, default={})
         figures = {
             "Entries": str(len(rows)),
@@ -110,36 +105,28 @@ class Glaip(Source):
         }
         return {label: value for label, value in figures.items() if value}
 
-    def _manifest(self, store: Store) -> tuple[list[Json], list[Problem]]:
-        path = os.path.join(store.path, cache.MANIFEST)
-        return self._cached("rows", store, path, lambda: cache.read_manifest(store))
-
-    def _meta_id(self, store: Store, path: str) -> str | None:
-        """Return the ID in a file's meta line, which may be empty; None if it has no such line."""
-
-        def look() -> str | None:
-            meta = cache.read_meta(store, path)
-            return None if meta is None else name(meta.get("run_id")) or ""
-
-        return self._cached("id", store, path, look)
-
     def _own_id(self, store: Store, path: str) -> str:
-        return self._meta_id(store, path) or Path(path).stem.removeprefix("run-")
-
-    def _cached(self, what: str, store: Store, path: str, look: Callable[[], T]) -> T:
-        stamp = file_unit(store, what, path).stamp
-        seen = self._parsed.get((what, path))
-        if seen is None or seen[0] != stamp:
-            seen = self._parsed[what, path] = stamp, look()
-        return cast("T", seen[1])
+        return _meta_id(path, store) or Path(path).stem.removeprefix("run-")
 
     def _resolve(self, store: Store, row: Json, listing: dict[str, os.DirEntry[str]]) -> str | None:
         for path in cache.candidates(store, row):
             plain = path in listing and not listing[path].is_symlink()
             # A row may lead further only to what is a transcript.
-            if plain or (os.path.exists(path) and self._meta_id(store, path) is not None):
+            if plain or (os.path.exists(path) and _meta_id(path, store) is not None):
                 return path
         return None
+
+
+@until_changed(64)
+def _manifest(_path: str, store: Store) -> tuple[list[Json], list[Problem]]:
+    return cache.read_manifest(store)
+
+
+@until_changed(1 << 16)
+def _meta_id(path: str, store: Store) -> str | None:
+    """Return the ID in a file's meta line, which may be empty; None if it has no such line."""
+    meta = cache.read_meta(store, path)
+    return None if meta is None else name(meta.get("run_id")) or ""
 
 
 def _without_rows(
