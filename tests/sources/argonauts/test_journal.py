@@ -199,6 +199,14 @@ def test_new_files_written_side_by_side_get_the_content_of_their_own_calls(home,
     ]
 
 
+def test_an_edit_without_a_patch_has_the_diff_that_its_call_asked_for(home, journal):
+    session = journal.session(worker="opencode").prompt("Edit.")
+    session.call("1", "edit", {"filePath": "a.txt", "oldString": "a", "newString": "b"})
+    session.answer("1").event("agent/file_changed", path="a.txt")
+    (tool,) = read_all("argonauts", home).tools(session.id)
+    assert tool.edits == (Edit(f"{ROOT}/a.txt", "@@\n-a\n+b"),)
+
+
 def test_repeats_and_errors_are_not_replies(home, journal):
     session = journal.session().event("agent/text_delta", text="Do").reply("Done.")
     session.event("agent/result", text="Done.").event("agent/error", message="Rate limit")

@@ -207,7 +207,7 @@ def test_a_newer_database_is_named_and_still_read(tree, node):
     run_id = node.run()
     tree.execute("PRAGMA user_version = 4")
     found = read(tree)
-    assert "version 4" in found.problems[0].message
+    assert "version, 4, is newer" in found.problems[0].message
     assert found.needs(run_id).cautions[-1].code == "version-dependent"
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from runside.model.entry import Edit, Entry, EntryKind, Span, Tool
-from runside.sources.shared.edits import hunks, written
+from runside.sources.shared.edits import hunks, requested
 from runside.sources.shared.tools import as_text, tool_call
 from runside.sources.shared.values import Json, dig, iso_time, name, table, tables, text
 from runside.system.paths import join
@@ -55,22 +55,16 @@ def call(event: Event) -> Entry:
     return Entry("tool", time=event.time, tool=tool, spans=event.spans)
 
 
-def written_by(call: Event) -> str:
-    """Return the diff of a call that writes a file whole. No patch follows one for a new file."""
-    content = call.name("input", "content")
-    return written(content) if content else ""
-
-
 def lone_edit(event: Event, cwd: str | None) -> Entry:
     """Return the entry of a change that no call accounts for."""
     tool = Tool("file_changed", "edit", event.name("path") or "", output=event.name("kind") or "")
     entry = Entry("tool", time=event.time, tool=tool)
-    amend(entry, event, cwd)
+    amend(entry, event, cwd, {})
     return entry
 
 
-def amend(entry: Entry, event: Event, cwd: str | None, unpatched: str = "") -> None:
-    """Add a call's result, or one of its edits. `unpatched` is the diff where none is recorded."""
+def amend(entry: Entry, event: Event, cwd: str | None, arguments: Json) -> None:
+    """Add a call's result, or one of its edits."""
     tool = entry.tool
     if tool is None:
         return
@@ -86,7 +80,8 @@ def amend(entry: Entry, event: Event, cwd: str | None, unpatched: str = "") -> N
         if path != recorded:
             entry.part = table(entry.part) | {"cwd": cwd}
         diffs = {edit.path: edit.diff for edit in tool.edits}
-        diffs[path] = "\n".join(filter(None, (diffs.get(path), diff))) or unpatched
+        # Only Claude Code's calls get a patch, and none for a new file.
+        diffs[path] = diff or diffs.get(path) or requested(arguments)
         tool.edits = tuple(Edit(*change) for change in diffs.items())
     if tool.failed:
         tool.edits = ()
@@ -103,7 +98,7 @@ def rebuild(records: list[Json], part: Any) -> Entry:
     cwd = name(dig(part, "cwd"))
     entry = call(first) if first.tag == "agent/tool_started" else lone_edit(first, cwd)
     for event in later:
-        amend(entry, event, cwd, written_by(first))
+        amend(entry, event, cwd, table(first.data.get("input")))
     entry.child = name(dig(part, "child"))
     return entry
 

@@ -11,7 +11,7 @@ from runside.sources.argonauts.entries import Event
 from runside.sources.argonauts.start import Start
 from runside.sources.reading import Reading
 from runside.sources.shared.bounded import forget_oldest
-from runside.sources.shared.values import count, dig
+from runside.sources.shared.values import Json, count, dig, table
 
 _HELPER_STATUS: dict[str | None, Status] = {
     "started": "interrupted",
@@ -51,7 +51,7 @@ class _Call:
     speaker: str
     index: int
     entry: Entry
-    written: str
+    arguments: Json
 
     @property
     def open(self) -> bool:
@@ -126,8 +126,8 @@ class Session:
             for call_id, call in self._calls.items()
             if call.open or call.speaker != speaker
         }
-        index = reading.transcript(speaker).add(entry)
-        self._calls[event.name("id")] = _Call(speaker, index, entry, entries.written_by(event))
+        index, arguments = reading.transcript(speaker).add(entry), table(event.data.get("input"))
+        self._calls[event.name("id")] = _Call(speaker, index, entry, arguments)
         forget_oldest(self._calls, _OPEN_CALLS)
 
     def _finish(self, event: Event, reading: Reading) -> None:
@@ -155,7 +155,7 @@ class Session:
         return next(iter(naming or fitting), None)
 
     def _amend(self, call: _Call, event: Event, reading: Reading) -> None:
-        entries.amend(call.entry, event, self.newest.folder, call.written)
+        entries.amend(call.entry, event, self.newest.folder, call.arguments)
         reading.transcript(call.speaker).put(call.index, call.entry)
 
     def _update_helper(self, event: Event, reading: Reading) -> None:

@@ -13,6 +13,7 @@ from runside.sources.base import ID_CUE, Source, Unit, file_unit
 from runside.sources.fractal import agents, layout, resuming, rows, runs
 from runside.sources.fractal.tree import Tree
 from runside.sources.reading import Reading
+from runside.sources.shared.versions import newer_than_known
 from runside.system.host import Host
 from runside.system.probe import Probe
 
@@ -54,8 +55,7 @@ class Fractal(Source):
         path = os.path.join(store.path, ".db")
         overview = self._overview(store, path, repository)
         if overview.version > rows.NEWEST_VERSION:
-            message = f"Its version {overview.version} is newer than {rows.NEWEST_VERSION}."
-            yield Problem(path, message)
+            yield Problem(path, newer_than_known(overview.version))
         yield from Tree(store, repository, overview).units(path)
         for _, stray in _own_homes(repository, store.path):
             if stray:

@@ -7,6 +7,7 @@ from runside.model.verdict import Caution, Launch, Needs, Refusal
 from runside.sources.fractal.layout import Node
 from runside.sources.fractal.rows import NEWEST_VERSION
 from runside.sources.shared.liveness import predates, recorded_pid
+from runside.sources.shared.versions import NEEDS_NEWER_PROGRAM
 from runside.system.probe import Probe
 from runside.system.programs import find_program
 
@@ -97,8 +98,7 @@ def _node(run: Run, node: Node, probe: Probe) -> Needs:
         else:
             args.append("--headless")
     if run.facts["version"] > NEWEST_VERSION:
-        message = "A newer fractal wrote this tree, and its rules for resuming may differ."
-        found.cautions.append(Caution("version-dependent", message))
+        found.cautions.append(NEEDS_NEWER_PROGRAM)
     found.launch = Launch("fractal", tuple(args), cwd=run.repo)
     return found
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from itertools import chain
 
 from runside.sources.fractal.layout import is_direct
 from runside.sources.shared.database import Database, open_database
@@ -55,19 +56,13 @@ def overview(path: str, repository: str) -> Overview:
         runs = [row for row in _rows(database, "runs", "run_id") if type(row["run_id"]) is int]
         digests: dict[int, blake2b] = defaultdict(lambda: blake2b(digest_size=12))
         latest: dict[int, float] = defaultdict(float)
-        for rows in (
-            runs,
-            _rows(database, "iters", "iter_id"),
-            _rows(database, "steps", "step_id"),
-        ):
-            for row in rows:
-                digests[row["run_id"]].update(repr(row).encode())
-                latest[row["run_id"]] = max(latest[row["run_id"]], _last_time(row))
+        iterations, steps = _rows(database, "iters", "iter_id"), _rows(database, "steps", "step_id")
+        for row in chain(runs, iterations, steps):
+            digests[row["run_id"]].update(repr(row).encode())
+            latest[row["run_id"]] = max(latest[row["run_id"]], _last_time(row))
         nodes = {text(row["node"]): row for row in _rows(database, "nodes", "node_id")}
-        summaries = [
-            RunSummary(n := row["run_id"], text(row["node"]), digests[n].hexdigest(), latest[n])
-            for row in runs
-        ]
+        node_of = {row["run_id"]: text(row["node"]) for row in runs}
+        summaries = [RunSummary(n, node_of[n], digests[n].hexdigest(), latest[n]) for n in node_of]
         pauses = database.rows(_PAUSES) if "signals" in database.tables else ()
         pausing = frozenset(row["run_id"] for row in pauses)
         return Overview(database.version, nodes, summaries, pausing)

@@ -8,6 +8,7 @@ from typing import Any
 
 from runside.model.entry import Entry
 from runside.sources.icode.tools import Call, Mutations, attachment, is_call, is_hosted, is_result
+from runside.sources.shared.speech import FAILED
 from runside.sources.shared.values import Json, iso_time, items, name, table, tables, text
 
 _OLD_TOOL_RECORD = "Content(type="
@@ -134,7 +135,7 @@ class Replay:
         said = "\n".join(marker.texts).strip()
         if marker.marker == "interrupted":
             failed = marker.props.get("_interrupted_by") == "error"
-            said = said or ("The turn failed." if failed else "The turn was interrupted.")
+            said = said or (FAILED if failed else "The turn was interrupted.")
         elif marker.marker == "awaiting_sub_agents":
             said = said or "It is waiting for sub-agents."
         if marker.marker != "turn":

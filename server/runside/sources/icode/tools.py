@@ -5,7 +5,7 @@ from typing import Any
 
 from runside.model.entry import Category, Edit, Entry, Tool
 from runside.sources.icode.privacy import without_private
-from runside.sources.shared import edits
+from runside.sources.shared import edits, speech
 from runside.sources.shared.tools import as_text, decode_arguments, tool_call
 from runside.sources.shared.values import Json, dig, iso_time, name, number, table, tables, text
 from runside.system.paths import join
@@ -96,15 +96,13 @@ class Call:
         return ended and self._built_in and not self.tool.failed
 
     def _diff(self) -> str:
-        if "content" in self.arguments:
-            return edits.written(text(self.arguments["content"]))
         old, new = text(self.arguments.get("old_string")), text(self.arguments.get("new_string"))
         # The arguments can be parts of lines. The result quotes the lines whole, with neighbours.
         if quoted := _EXCERPTS.search(self.tool.output or ""):
             before, after = ("\n".join(_NUMBERED.findall(excerpt)) for excerpt in quoted.groups())
             if old and old in before and before.replace(old, new) == after:
                 return edits.replaced(before, after)
-        return edits.replaced(old, new)
+        return edits.requested(self.arguments)
 
     def _note(self, details: Json) -> None:
         given = {label: as_text(value) for label, value in details.items() if value}
@@ -134,9 +132,7 @@ def attachment(content: Json) -> str:
     """Name an image or a file. Any other content gives nothing."""
     if content.get("type") not in ("data", "uri"):
         return ""
-    return (
-        "[image]" if (name(content.get("media_type")) or "image").startswith("image") else "[file]"
-    )
+    return speech.attachment(name(content.get("media_type")) or "image")
 
 
 def mutations_of(state: Json) -> Mutations:

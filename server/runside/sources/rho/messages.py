@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from runside.model.entry import Edit, Entry, EntryKind
 from runside.sources.shared.documents import parse
-from runside.sources.shared.edits import patch_edits, replaced, written
+from runside.sources.shared.edits import patch_edits, requested
 from runside.sources.shared.speech import COMPACTED, paragraphs
 from runside.sources.shared.tools import as_text, decode_arguments, tool_call
 from runside.sources.shared.values import Json, dig, items, name, table, tables, text
@@ -159,11 +159,8 @@ def _is_notice(words: str) -> bool:
 
 def _edits(tool: str, arguments: Json, cwd: str | None) -> tuple[Edit, ...]:
     path = name(arguments.get("path"))
-    if path and tool in ("write", "write_file"):
-        return (Edit(join(cwd, path), written(text(arguments.get("content")))),)
-    if path and tool in ("str_replace", "edit_file"):
-        diff = replaced(text(arguments.get("old_string")), text(arguments.get("new_string")))
-        return (Edit(join(cwd, path), diff),)
+    if path and tool in ("write", "write_file", "str_replace", "edit_file"):
+        return (Edit(join(cwd, path), requested(arguments)),)
     if tool == "apply_patch":
         return patch_edits(text(arguments.get("input")), cwd)
     if tool == "edit":

@@ -6,6 +6,7 @@ from typing import Any
 from runside.model.run import Status
 from runside.sources.rho.folder import Folder
 from runside.sources.shared.values import Json, count, dig, name, table, text
+from runside.sources.shared.versions import newer_than_known
 
 OUTCOMES: dict[str, Status] = {
     "success": "done",
@@ -37,9 +38,8 @@ class Workflow:
         scope = table(dig(state, "scopes", "s0")) or state
         self.lifecycle = text(state.get("lifecycle"))
         self.outcome = name(dig(scope, "result", "outcome") or state.get("outcome"))
-        self.cancelling = state.get("cancellation_requested") is True or folder.has(
-            "cancel.request"
-        )
+        asked = state.get("cancellation_requested") is True
+        self.cancelling = asked or folder.has("cancel.request")
         self.nodes = {node: table(value) for node, value in table(scope.get("nodes")).items()}
         self.events: list[Json] = []
         for record in folder.records("events.jsonl"):
@@ -86,8 +86,7 @@ class Workflow:
         found = folder.table(file, required=True)
         version, newest = count(found.get("schema_version")), _NEWEST_VERSIONS[file]
         if version > newest:
-            message = f"Its version {version} is newer than {newest}, the last that is known."
-            folder.reading.complain(folder.file(file), message)
+            folder.reading.complain(folder.file(file), newer_than_known(version))
         if not found or version > newest:
             self.unreadable = self.unreadable or folder.file(file)
         return found
