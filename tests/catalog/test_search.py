@@ -1,5 +1,6 @@
 import json
 import shutil
+import unicodedata
 import uuid
 
 import pytest
@@ -138,3 +139,9 @@ def test_a_snippet_is_one_masked_line_around_the_match(home, service):
     assert snippet.startswith("…filler")
     assert "the [ibex] has key [secret] more" in snippet
     assert len(snippet) < 210
+
+
+def test_a_file_name_as_macos_spells_it_is_found(home, service):
+    name = unicodedata.normalize("NFD", "한글-データ.txt")
+    claude.Session(home, home.path).prompt("Go").shell(f"cat {name}")
+    assert marked(service, "한글 データ") == ["cat [한글]-[データ].txt"]

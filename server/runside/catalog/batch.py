@@ -11,14 +11,14 @@ _WORD_BYTES = 8 << 20
 class Batch(Shard):
     def __init__(self, folder: Path, number: int) -> None:
         super().__init__(folder, number)
-        self._words: list[tuple[int, str]] = []
+        self._words: dict[int, str] = {}
         self._word_bytes = 0
         self.commit()
 
     def add_words(self, entry_id: int, text: str) -> None:
         # Held back, because nearly any other write makes FTS5 end its segment, and merging
-        # many small segments would be a quarter of all the work.
-        self._words.append((entry_id, text))
+        # many small segments would double the work.
+        self._words[entry_id] = text
         self._word_bytes += len(text)
         if self._word_bytes > _WORD_BYTES:
             self._write_words()
@@ -30,9 +30,13 @@ class Batch(Shard):
         self._write_words()
         self.connection.commit()
         self.connection.execute("BEGIN IMMEDIATE")
-        self.began_at = time.monotonic()
+        self._began_at = time.monotonic()
+
+    def commit_after(self, seconds: float) -> None:
+        if time.monotonic() - self._began_at > seconds:
+            self.commit()
 
     def _write_words(self) -> None:
         insert = "INSERT INTO words (rowid, text) VALUES (?, ?)"
-        self.connection.executemany(insert, sorted(self._words))
-        self._words, self._word_bytes = [], 0
+        self.connection.executemany(insert, sorted(self._words.items()))
+        self._words, self._word_bytes = {}, 0

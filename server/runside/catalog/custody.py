@@ -1,7 +1,5 @@
 """Keeping an index open, whatever happens to its files."""
 
-import os
-import pickle
 import shutil
 import sqlite3
 import tempfile
@@ -11,87 +9,78 @@ from pathlib import Path
 from threading import Lock
 
 from runside.catalog.database import is_damage
-from runside.catalog.index import Index, discard, discard_abandoned, index_folder
-from runside.model.errors import RefusedError
+from runside.catalog.index import Index, discard, discard_abandoned
 from runside.model.run import Problem
 
-INDEX_ERRORS = (sqlite3.Error, pickle.UnpicklingError)
-
-_REBUILDS_IN_A_ROW = 3
+_FAILURES_IN_A_ROW = 4
 _RETRY_SECONDS = 30.0
 
 
 class Custody:
-    """A damaged index is rebuilt. One that cannot be written moves to a temporary folder."""
+    """A damaged index is rebuilt, and one that cannot be written moves to a temporary folder."""
 
     def __init__(self, cache: Path, on_worker_exit: Callable[[], None]) -> None:
-        self.failure: str | None = None
-        """Set while there is no index at all."""
-        self._cache, self._on_worker_exit = cache, on_worker_exit
-        self._makeshift: Path | None = None
-        self._why_makeshift = ""
+        self.cache = cache
+        self.problem: Problem | None = None
+        self.gave_up = False
+        """There is no index at all, until the next try."""
+        self._folder, self._on_worker_exit = cache, on_worker_exit
         self._index: Index | None = None
-        self._rebuilds, self._failed_at = 0, 0.0
+        self._failures, self._failed_at = 0, 0.0
         self._lock = Lock()
 
     def index(self) -> Index | None:
-        """Return the open index. Whatever this raises goes to `report`."""
+        """Return the open index. An sqlite3.Error that this raises goes to `report`."""
         with self._lock:
-            if self.failure and time.monotonic() - self._failed_at < _RETRY_SECONDS:
-                return None
+            if self.gave_up:
+                if time.monotonic() - self._failed_at < _RETRY_SECONDS:
+                    return None
+                self.release()
+                self._folder, self.problem, self.gave_up = self.cache, None, False
             if self._index and self._index.replaced():
-                self._drop()
+                self._close()
             if self._index is None:
-                self._index = Index(self._makeshift or self._cache, self._on_worker_exit)
-                self.failure = None
-                discard_abandoned(self._cache)
-                if self._index.bloated():
-                    raise sqlite3.DatabaseError("most of its words are of deleted entries")
+                self._index = Index(self._folder, self._on_worker_exit)
+                discard_abandoned(self.cache)
             return self._index
 
-    def report(self, index: Index | None, error: Exception) -> None:
+    def report(self, index: Index | None, error: sqlite3.Error) -> None:
         with self._lock:
-            if index is not None and index is not self._index:
-                return
-            replaced = self._index is not None and self._index.replaced()
-            self._drop()
-            if time.monotonic() - self._failed_at > _RETRY_SECONDS:
-                self._rebuilds = 0
-            self._rebuilds, self._failed_at = self._rebuilds + 1, time.monotonic()
-            try:
-                if not replaced:
-                    self._mend(error)
-            except OSError as further:
-                self.failure = str(further)
+            if index is not self._index or (index and index.replaced()):
+                return  # Another thread or window has seen to it.
+            self._close()
+            is_repeat = time.monotonic() - self._failed_at < _RETRY_SECONDS
+            self._failures, self._failed_at = self._failures * is_repeat + 1, time.monotonic()
+            hopeless = self._failures >= _FAILURES_IN_A_ROW
+            if hopeless or not (self._rebuild(error) or self._move(error)):
+                way_out = f"Make room in {self.cache}, or make it writable."
+                self._say(f"The index cannot be written ({error}). {way_out}")
+                self.gave_up = True
 
-    def problems(self) -> list[Problem]:
-        if self.failure:
-            return [Problem(str(self._cache), str(self.refusal()))]
-        if self._makeshift:
-            trouble = f"The index cannot be kept here ({self._why_makeshift})"
-            return [Problem(str(self._cache), f"{trouble}, so each start reads everything again.")]
-        return []
+    def release(self) -> None:
+        """Stop this process's workers, and delete an index that was only its own."""
+        if index := self._index:
+            index.stop_workers()
+        if self._folder != self.cache:
+            shutil.rmtree(self._folder, ignore_errors=True)
 
-    def refusal(self) -> RefusedError:
-        way_out = f"Make room in {self._cache}, or make it writable."
-        return RefusedError("io-failed", f"The index cannot be written ({self.failure}). {way_out}")
+    def _rebuild(self, error: sqlite3.Error) -> bool:
+        return is_damage(error) and discard(self._folder)
 
-    def clean_up(self) -> None:
-        if self._makeshift:
-            shutil.rmtree(self._makeshift, ignore_errors=True)
+    def _move(self, error: sqlite3.Error) -> bool:
+        if self._folder != self.cache:
+            return False
+        try:
+            self._folder = Path(tempfile.mkdtemp(prefix="runside-"))
+        except OSError:
+            return False
+        self._say(f"The index cannot be kept here ({error}), so each start reads everything again.")
+        return True
 
-    def _mend(self, error: Exception) -> None:
-        if self._rebuilds > _REBUILDS_IN_A_ROW:
-            self.failure = str(error)
-        elif is_damage(error) and os.access(self._makeshift or self._cache, os.W_OK):
-            discard(index_folder(self._makeshift or self._cache))
-        elif self._makeshift is None:
-            self._makeshift = Path(tempfile.mkdtemp(prefix="runside-"))
-            self._why_makeshift = str(error)
-        else:
-            self.failure = str(error)
+    def _say(self, message: str) -> None:
+        self.problem = Problem(str(self.cache), message)
 
-    def _drop(self) -> None:
+    def _close(self) -> None:
         if self._index:
             self._index.close()
         self._index = None

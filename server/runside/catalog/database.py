@@ -1,10 +1,14 @@
 """The index's files, and how they are opened."""
 
 import os
+import pickle
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
+
+from runside.system.host import private_folder
 
 SHARDS = 2
 """Inserting words is most of the work and SQLite has one writer a file, so each worker has one."""
@@ -18,7 +22,6 @@ CREATE TABLE IF NOT EXISTS units (
     path INTEGER,
     rank INTEGER NOT NULL,
     modified REAL NOT NULL,
-    effort INTEGER NOT NULL,                   -- Roughly, the bytes to read.
     unit BLOB
 );
 CREATE INDEX IF NOT EXISTS units_by_store ON units (store, id, stamp);
@@ -59,6 +62,10 @@ INSERT INTO words (words, rank) VALUES ('automerge', 0), ('hashsize', 8000000);
 """
 
 
+class UnwritableError(sqlite3.Error):
+    """The disk is full, or the folder may not be written."""
+
+
 def open_queue(folder: Path) -> sqlite3.Connection:
     return _open(folder / "queue.db", _QUEUE)
 
@@ -70,7 +77,10 @@ def open_shard(folder: Path, number: int) -> sqlite3.Connection:
 def identify(folder: Path) -> list[int]:
     """Return what changes when someone deletes or replaces the index's files."""
     names = ["queue.db", *(f"shard-{number}.db" for number in range(SHARDS))]
-    return [os.stat(folder / name).st_ino if (folder / name).exists() else 0 for name in names]
+    try:
+        return [os.stat(folder / name).st_ino for name in names]
+    except OSError:
+        return []
 
 
 @contextmanager
@@ -93,11 +103,18 @@ def lock(folder: Path, name: str, wait: float = 0) -> Iterator[bool]:
         yield connection.in_transaction
 
 
-def is_damage(error: Exception) -> bool:
+def unpickle(blob: bytes) -> Any:
+    try:
+        return pickle.loads(blob)
+    except Exception as error:  # Damaged bytes can raise anything.
+        raise sqlite3.DatabaseError(f"a stored value is damaged: {error!r}") from error
+
+
+def is_damage(error: sqlite3.Error) -> bool:
     """Tell a damaged index, which is rebuilt, from one that cannot be written."""
     if isinstance(error, sqlite3.OperationalError):
         return error.sqlite_errorcode == sqlite3.SQLITE_ERROR  # Such as a missing table.
-    return not isinstance(error, OSError)
+    return not isinstance(error, UnwritableError)
 
 
 def _open(path: Path, schema: str) -> sqlite3.Connection:
@@ -115,6 +132,10 @@ def _open(path: Path, schema: str) -> sqlite3.Connection:
 
 
 def _connect(path: Path, wait: float) -> sqlite3.Connection:
-    if not path.exists():
-        path.touch(0o600)  # SQLite gives its side files the same mode.
+    try:
+        if not path.exists():
+            private_folder(path.parent)
+            path.touch(0o600)  # SQLite gives its side files the same mode.
+    except OSError as error:
+        raise UnwritableError(error.strerror) from error
     return sqlite3.connect(path, timeout=wait, isolation_level=None, check_same_thread=False)

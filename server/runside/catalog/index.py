@@ -1,44 +1,39 @@
-"""One open index, and the workers that this process runs on it."""
+"""One open index."""
 
 import os
 import shutil
 import sqlite3
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from threading import Thread
 
 from runside import __version__
 from runside.catalog import worker
+from runside.catalog.crew import Crew
 from runside.catalog.database import SHARDS, identify, lock
-from runside.catalog.queue import Queue
+from runside.catalog.queue import Job, Queue
 from runside.catalog.shard import Shard
-from runside.system.host import private_folder
 
 VERSION = 1
 """Raise it when a table, a pickled class or what a source reads changes between releases."""
 
 _INLINE_BYTES = 2 << 20
 _INLINE_UNITS = 100
-_DEATHS_TOLERATED = 20
 _DEAD_ENTRIES_TOLERATED = 100_000
 _ABANDONED_SECONDS = 7 * 86_400
 
 
 class Index:
     def __init__(self, cache: Path, on_worker_exit: Callable[[], None]) -> None:
-        self.folder = private_folder(index_folder(cache))
+        self.folder = _folder_in(cache)
         self.queue = Queue(self.folder)
         self.shards = [Shard(self.folder, number) for number in range(SHARDS)]
         self._identity = identify(self.folder)
-        self._on_worker_exit = on_worker_exit
-        self._workers: dict[int, subprocess.Popen[bytes]] = {}
-        self._deaths = 0
-        if max(shard.mark("read") for shard in self.shards) > self.queue.last_ticket():
-            raise sqlite3.DatabaseError("the shards belong to another queue")
+        self._crew = Crew(self.folder, on_worker_exit)
+        if reason := self._reason_to_rebuild():
+            self.close()
+            raise sqlite3.DatabaseError(reason)
 
     def shard_of(self, unit_id: int) -> Shard:
         return self.shards[unit_id % SHARDS]
@@ -47,29 +42,23 @@ class Index:
         """Say whether someone has deleted or rebuilt the index since it was opened."""
         return identify(self.folder) != self._identity
 
-    def bloated(self) -> bool:
-        """Say whether most words are those of deleted entries, which only a rebuild removes."""
-        dead = sum(shard.mark("deleted") for shard in self.shards)
-        return dead > _DEAD_ENTRIES_TOLERATED and dead > sum(s.size() for s in self.shards)
-
     def advance(self, goal: int) -> None:
         """See that someone is working each shard towards a ticket."""
         for shard in self.shards:
-            if self._has_worker(shard.number) or (reached := shard.mark("read")) >= goal:
+            if self._crew.is_working(shard.number) or (reached := shard.mark("read")) >= goal:
                 continue
             with lock(self.folder, f"shard-{shard.number}") as free:
-                jobs = self.queue.jobs(shard.number, reached) if free else None
-            if jobs is None:
-                continue
+                if not free:
+                    continue
+            jobs = self.queue.jobs(shard.number, reached)
             # Starting a process takes longer than reading an append.
-            if len(jobs) <= _INLINE_UNITS and sum(job.effort for job in jobs) <= _INLINE_BYTES:
-                worker.work(self.folder, shard.number, self.queue, peek=False)
+            if len(jobs) <= _INLINE_UNITS and sum(map(self._bytes_to_read, jobs)) <= _INLINE_BYTES:
+                worker.work(self.folder, shard.number, self.queue)
             else:
-                self._start_worker(shard.number)
+                self._crew.start(shard.number)
 
     def stop_workers(self) -> None:
-        for process in list(self._workers.values()):
-            process.kill()
+        self._crew.stop()
 
     def close(self) -> None:
         self.stop_workers()
@@ -77,45 +66,43 @@ class Index:
         for shard in self.shards:
             shard.close()
 
-    def _start_worker(self, number: int) -> None:
-        # -P, or a repository's own `runside` folder could be imported.
-        argv = [sys.executable, "-P", "-m", worker.__name__, str(self.folder), str(number)]
-        process = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self._workers[number] = process
-        Thread(target=self._await, args=(process,), daemon=True).start()
+    def _bytes_to_read(self, job: Job) -> int:
+        unit = self.queue.unit(job.id)
+        if unit is None:
+            return 0
+        before = self.shard_of(job.id).bookmarked(job.id)
+        if before and (before.path, before.hints) == (unit.path, unit.hints):
+            return unit.size - before.size if unit.size >= before.size else unit.size
+        return unit.size
 
-    def _await(self, process: subprocess.Popen[bytes]) -> None:
-        process.wait()
-        self._on_worker_exit()
-
-    def _has_worker(self, number: int) -> bool:
-        process = self._workers.get(number)
-        if process is None or process.returncode is None:
-            return process is not None
-        reason = self._workers.pop(number).communicate()[0].decode(errors="replace").strip()
-        if process.returncode == worker.DAMAGED:
-            raise sqlite3.DatabaseError(reason)
-        self._deaths = self._deaths + 1 if process.returncode else 0
-        if process.returncode == worker.UNWRITABLE or self._deaths > _DEATHS_TOLERATED:
-            raise OSError(reason or f"its workers keep ending with code {process.returncode}")
-        return False
+    def _reason_to_rebuild(self) -> str | None:
+        if max(shard.mark("listed") for shard in self.shards) > self.queue.last_ticket():
+            return "its shards belong to another queue"
+        # Only a rebuild removes the words of deleted entries.
+        dead = sum(shard.mark("deleted") for shard in self.shards)
+        if dead > _DEAD_ENTRIES_TOLERATED and dead > sum(shard.size() for shard in self.shards):
+            return "most of its words are of deleted entries"
+        return None
 
 
-def index_folder(cache: Path) -> Path:
-    return cache / f"index-{__version__}-{VERSION}"
-
-
-def discard(folder: Path) -> None:
-    """Delete an index, in one step as far as other windows can see."""
-    doomed = folder.with_name(f"index-discarded-{os.getpid()}")
-    with suppress(FileNotFoundError):
-        shutil.rmtree(folder.rename(doomed), ignore_errors=True)
+def discard(cache: Path) -> bool:
+    """Delete the index, in one step as far as other windows can see. Says whether it is gone."""
+    try:
+        doomed = _folder_in(cache).rename(cache / f"index-discarded-{os.getpid()}")
+    except OSError:
+        return not _folder_in(cache).exists()
+    shutil.rmtree(doomed, ignore_errors=True)
+    return True
 
 
 def discard_abandoned(cache: Path) -> None:
     """Delete other releases' indexes, once no window of theirs can still be using them."""
-    for folder in set(cache.glob("index-*")) - {index_folder(cache)}:
-        with suppress(OSError):
+    with suppress(OSError):
+        for folder in set(cache.glob("index-*")) - {_folder_in(cache)}:
             used = max(path.stat().st_mtime for path in (folder, *folder.iterdir()))
             if time.time() - used > _ABANDONED_SECONDS:
                 shutil.rmtree(folder)
+
+
+def _folder_in(cache: Path) -> Path:
+    return cache / f"index-{__version__}-{VERSION}"

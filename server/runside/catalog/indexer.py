@@ -1,31 +1,24 @@
-"""The background thread that keeps the index, and this process's view of it, up to date."""
+"""The thread that keeps the index and this process's view of it current, and waiting for that."""
 
 import logging
-import os
-import time
-from collections.abc import Callable, Collection, Iterator
+import sqlite3
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from threading import Condition, Event, RLock, Thread
+from threading import Condition, Event, Thread
 
-from runside.catalog.custody import INDEX_ERRORS, Custody
+from runside.catalog.custody import Custody
 from runside.catalog.index import Index
 from runside.catalog.mirror import Mirror
-from runside.catalog.scanner import Plan, Scan, scan_log, scan_store
-from runside.catalog.watcher import Watcher
+from runside.catalog.scanner import Plan, Scanner
 from runside.model.errors import CancelledError, RefusedError
 from runside.model.results import Progress
-from runside.model.run import Store
-from runside.sources import source
+from runside.model.run import Problem
 
 _log = logging.getLogger(__name__)
 
 _BUSY_SECONDS = 0.05
-_SCAN_SECONDS = (2.0, 120.0)
-_SCAN_REST = 700
-"""Between periodic scans it rests this many times as long as one took."""
-_EVENT_REST = 5
-_RETRY_SECONDS = 60.0
+_TROUBLED_SECONDS = 2.0
 
 
 class Indexer:
@@ -38,23 +31,16 @@ class Indexer:
         *,
         watch: bool,
     ) -> None:
-        self.mirror = Mirror()
-        self.scans: dict[Store, Scan] = {}
-        self._make_plan, self._on_change, self._on_progress = make_plan, on_change, on_progress
-        self._wake, self._closed, self._loaded = Event(), Event(), Event()
-        self._stepped = Condition()
-        self._scanning = RLock()
-        self.custody = Custody(cache, self._wake.set)
-        self._watcher = Watcher(self._note_event) if watch else None
-        self._index: Index | None = None
-        self._plan = Plan()
-        self._planned_for: frozenset[str] | None = None
-        self._scan_due = self._retry_due = 0.0
-        self._events: dict[str, Store] = {}
-        self._stores_due: dict[Store, float] = {}
-        self._goal = self._listed = self._read = 0
-        self._settled = False
-        self._progress = Progress(0, 0)
+        self._wake, self._closed, self._stepped = Event(), Event(), Condition()
+        self.mirror = Mirror(on_change)
+        self.scanner = Scanner(make_plan, self.mirror, self._wake.set, watch)
+        self._custody = Custody(cache, self._wake.set)
+        self._on_progress, self._progress = on_progress, Progress(0, 0)
+        self._mirrored: Index | None = None
+        self._listed = self._read = 0
+        """The tickets up to which the mirror has every unit: peeked at, and read."""
+        self._was_listed = False
+        self._fault: Problem | None = None
 
     def start(self) -> None:
         Thread(target=self._run, name="indexer", daemon=True).start()
@@ -62,218 +48,151 @@ class Indexer:
     def close(self) -> None:
         self._closed.set()
         self._wake.set()
-        if self._watcher:
-            self._watcher.stop()
-        if self._index:
-            self._index.stop_workers()
-        self.custody.clean_up()
+        self.scanner.close()
+        self._custody.release()
 
     @property
     def indexing(self) -> bool:
-        return not self.custody.failure and not (self._is_listed() and self._read >= self._goal)
+        return not (self._trouble() or self._has(self._read, self.scanner.goal))
 
     @property
     def owners_known(self) -> bool:
         """Whether every orchestrator's run that could own a conversation has been read."""
         records = self.mirror.records
-        return self._settled and all(unit in records for unit in self._orchestrator_units())
+        return self._was_listed and all(u in records for u in self.scanner.orchestrator_units())
+
+    def problems(self) -> list[Problem]:
+        return list(filter(None, (self._custody.problem, self._fault)))
 
     @contextmanager
     def index(self) -> Iterator[Index]:
         """Lend the index to a request. If it fails, the request is refused and it is mended."""
-        self.wait_loaded()
-        index = self._index
-        if index is None:
-            raise self.custody.refusal()
+        index = None
+        while index is None:
+            self._wait(lambda: self._mirrored is not None, None)
+            index = self._mirrored
         try:
             yield index
-        except INDEX_ERRORS as error:
-            self.custody.report(index, error)
+        except sqlite3.Error as error:
+            self._custody.report(index, error)
             self._wake.set()
             message = f"The index failed ({error}) and is being made again. Try again."
             raise RefusedError("corrupt", message) from error
 
-    def replan(self) -> None:
-        """Look again at where to look, after the workspace or the settings changed."""
-        self._planned_for = None
-        self._wake.set()
-
     def wait_loaded(self) -> None:
-        """Wait for what the index already holds."""
-        self._loaded.wait()
+        """Wait for what the index already holds, if there is one to be had."""
+        self._wait(lambda: self.mirror.is_loaded or bool(self._trouble()), None)
 
     def wait_listed(self, cancel: Event | None) -> None:
-        self._wait(self._is_listed, cancel)
-
-    def list_afresh(self, cancel: Event | None) -> None:
-        """Wait until everything that is on disk now is listed, with every orchestrator read."""
-        try:
-            with self.index() as index:
-                self._scan_all(index)
-        except RefusedError:
-            self.replan()  # The thread scans once it has an index again, or says why it has none.
-        self.wait_listed(cancel)
-
-    def sync(self, cancel: Event | None) -> None:
-        self._retry_due = 0.0
-        self.list_afresh(cancel)
-        self.wait_read(cancel)
+        """Wait until what has been found so far is listed. Later appends do not prolong it."""
+        goal = self.scanner.goal
+        self._wait(lambda: self._has(self._listed, goal), cancel)
 
     def wait_read(self, cancel: Event | None) -> None:
-        """Wait until what has been found so far is searchable. Later appends do not prolong it."""
-        self.wait_listed(cancel)
-        goal = self._goal
-        self._wait(lambda: self._is_listed() and self._read >= min(goal, self._goal), cancel)
+        goal = self.scanner.goal
+        self._wait(lambda: self._has(self._read, goal), cancel)
+
+    def scan(self, *, retry: bool = False) -> None:
+        """Find all that is on disk now. With `retry`, what could not be read is tried again."""
+        try:
+            with self.index() as index:
+                self.scanner.scan_all(index.queue, retry=retry)
+        except RefusedError:
+            self.scanner.replan()  # The thread scans once it has an index, or says why it has none.
 
     def read(self, key: str, cancel: Event | None) -> None:
         """Wait until a run is indexed as it is on disk, ahead of all else."""
         tree = self.mirror.tree()
         if key not in tree.runs:
             return
-        run, unit = tree.runs[key], tree.record_of[key].unit
+        unit = tree.record_of[key].unit
+
+        def is_read() -> bool:
+            if record := self.mirror.records.get(unit):
+                return record.complete and record.ticket >= ticket
+            return self._listed >= ticket
+
         with self.index() as index:
-            if not scan_log(index.queue, run.path):
-                self._scan_stores(index, [run.store])
+            self.scanner.scan_run(index.queue, tree.runs[key])
             ticket = index.queue.ticket(unit)
-
-            def is_read() -> bool:
-                record = self.mirror.records.get(unit)
-                return (
-                    record.complete and record.ticket >= ticket if record else self._read >= ticket
-                )
-
             if not is_read():
                 index.queue.want(unit)
-        self._wait(lambda: is_read() or self._index is not index, cancel)
+        self._wait(lambda: is_read() or self._mirrored is not index, cancel)
+        if self._mirrored is not index:
+            self.wait_read(cancel)
+
+    def _has(self, mark: int, goal: int) -> bool:
+        # The scanner's own goal is lower than one taken earlier if the index was rebuilt since.
+        scanner = self.scanner
+        return scanner.is_planned and mark >= max(min(goal, scanner.goal), scanner.plan_goal)
+
+    def _trouble(self) -> Problem | None:
+        return self._custody.problem if self._custody.gave_up else self._fault
 
     def _wait(self, condition: Callable[[], bool], cancel: Event | None) -> None:
+        if condition():
+            return
+        self._wake.set()
         with self._stepped:
-            if not condition():
-                self._wake.set()
             while not condition():
                 if self._closed.is_set() or (cancel and cancel.is_set()):
                     raise CancelledError
-                if self.custody.failure:
-                    raise self.custody.refusal()
+                if trouble := self._trouble():
+                    raise RefusedError("io-failed", trouble.message)
                 self._stepped.wait(0.1)
-
-    def _is_listed(self) -> bool:
-        return self._planned_for is self.mirror.folders and self._listed >= self._goal
-
-    def _orchestrator_units(self) -> list[int]:
-        scans = [scan for store, scan in self.scans.items() if source(store.source).orchestrates]
-        return [unit for scan in scans for unit in scan.units]
 
     def _run(self) -> None:
         while not self._closed.is_set():
             self._wake.clear()
+            index, fault = None, None
             try:
-                self._step()
+                if index := self._custody.index():
+                    self._step(index)
+            except sqlite3.Error as error:
+                _log.warning("The index failed: %s", error)
+                self._mirrored = None
+                self._custody.report(index, error)
+                self.scanner.replan()
             except Exception as error:  # This thread must outlive whatever went wrong.
-                foreseen = isinstance(error, (OSError, *INDEX_ERRORS))
-                _log.warning("The index failed: %s", error, exc_info=not foreseen)
-                self.custody.report(self._index, error)
-                self._index = None
-            if self._index or self.custody.failure:
-                self._loaded.set()
-            with self._stepped:
-                self._stepped.notify_all()
-            self._wake.wait(self._rest())
+                _log.exception("Indexing failed")
+                fault = Problem(str(self._custody.cache), f"Indexing failed: {error!r}")
+            self._fault = fault
+            self._tell_waiters()
+            if self._trouble():
+                self._closed.wait(_TROUBLED_SECONDS)
+            else:
+                self._wake.wait(_BUSY_SECONDS if self.indexing else self.scanner.rest())
 
-    def _rest(self) -> float:
-        if self.custody.failure:
-            return _SCAN_SECONDS[0]
-        if self.indexing:
-            return _BUSY_SECONDS
-        due = min([self._scan_due, *self._stores_due.values()])
-        return min(due - time.monotonic(), _SCAN_SECONDS[0])
-
-    def _step(self) -> None:
-        if not (index := self.custody.index()):
-            self._index = None
-            return
-        if index is not self._index:
-            with self._scanning:
-                self._planned_for, self._goal, self._listed, self._read = None, 0, 0, 0
-                self._follow(index)
-                self._index = index
-        appeared = any(map(os.path.exists, self._plan.absent))
-        if appeared or self._planned_for is None or time.monotonic() >= self._scan_due:
-            self._scan_all(index)
-        self._loaded.set()
-        self._scan_events(index)
-        index.advance(self._goal)
+    def _step(self, index: Index) -> None:
+        scanner = self.scanner
+        if index is not self._mirrored:
+            scanner.restart()
+            self._follow(index)
+            self._mirrored = index
+        scanner.scan_due(index.queue)
+        self._tell_waiters()
+        index.advance(scanner.goal)
         self._follow(index)
-        if self._listed >= self._goal and self._planned_for is not self.mirror.folders:
-            # Runs in new folders make repositories known, and those can hold stores.
-            self._scan_all(index, only_if_replanned=True)
-        self._settled |= self._is_listed()
+        if not scanner.is_planned and self._listed >= scanner.plan_goal:
+            scanner.scan_all(index.queue)  # Runs in new folders make repositories known.
+        self._was_listed |= self._has(self._listed, 0)
         self._tell_progress()
 
     def _follow(self, index: Index) -> None:
         # The marks first: a waiter that sees them must find their records.
         marks = [min(shard.mark(name) for shard in index.shards) for name in ("listed", "read")]
-        changed = self.mirror.follow(index.shards)
+        self.mirror.follow(index.shards)
         self._listed, self._read = marks
-        if changed:
-            self._on_change(changed)
 
-    def _scan_all(self, index: Index, *, only_if_replanned: bool = False) -> None:
-        with self._scanning:
-            folders = self.mirror.folders
-            if self._adopt(self._make_plan()) or not only_if_replanned:
-                self._loaded.set()
-                self._scan_stores(index, self._plan.stores, self._due_retries())
-                index.queue.drop_vanished_stores()
-                rest = sum(scan.seconds for scan in self.scans.values()) * _SCAN_REST
-                if self._watcher and self._watcher.watch(self._plan.stores):
-                    rest = 0  # Something may change before the new watches are in place.
-                shortest, longest = _SCAN_SECONDS
-                self._scan_due = time.monotonic() + min(max(rest, shortest), longest)
-            self._planned_for = folders
-
-    def _adopt(self, plan: Plan) -> bool:
-        with self._scanning:
-            before, self._plan = self._plan, plan
-            self.scans = {store: self.scans[store] for store in plan.stores if store in self.scans}
-            if changed := self.mirror.show(plan.stores):
-                self._on_change(changed)
-            return plan != before
-
-    def _due_retries(self) -> set[int]:
-        if time.monotonic() < self._retry_due:
-            return set()
-        self._retry_due = time.monotonic() + _RETRY_SECONDS
-        return {record.unit for record in self.mirror.tree().records if record.failed}
-
-    def _scan_stores(
-        self, index: Index, stores: Collection[Store], again: Collection[int] = ()
-    ) -> None:
-        with self._scanning:
-            for store in stores:
-                scan = scan_store(index.queue, store, self._plan.surroundings, again)
-                self.scans = self.scans | {store: scan}
-            self._goal = index.queue.last_ticket()
-
-    def _note_event(self, store: Store, path: str) -> None:
-        self._events[path] = store
-        self._wake.set()
-
-    def _scan_events(self, index: Index) -> None:
-        now = time.monotonic()
-        while self._events:
-            path, store = self._events.popitem()
-            if store in self.scans and not scan_log(index.queue, path):
-                self._stores_due.setdefault(store, now + self.scans[store].seconds * _EVENT_REST)
-        due = [store for store, moment in self._stores_due.items() if moment <= now]
-        for store in due:
-            del self._stores_due[store]
-        self._scan_stores(index, due)
+    def _tell_waiters(self) -> None:
+        with self._stepped:
+            self._stepped.notify_all()
 
     def _tell_progress(self) -> None:
         progress = Progress(self._progress.total, self._progress.total)
-        if self._read < self._goal:
-            records, units = self.mirror.records, [u for s in self.scans.values() for u in s.units]
+        if self._read < self.scanner.goal:
+            records = self.mirror.records
+            units = [unit for scan in self.scanner.scans.values() for unit in scan.units]
             done = sum(unit in records and records[unit].complete for unit in units)
             if done < len(units):
                 progress = Progress(done, len(units))

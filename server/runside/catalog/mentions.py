@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
-from runside.model.run import Run, Spelling
+from runside.model.run import Spelling
 
 _WORD = re.compile(r"[A-Za-z0-9]+")
 # A word also starts after an escape in JSON, a colour code or an encoded slash.
@@ -20,20 +20,20 @@ LONGEST_SPELLING = 400
 class Spellings:
     """Every way that the listed runs' IDs are printed."""
 
-    def __init__(self, spellings: Iterable[tuple[Run, Spelling]]) -> None:
-        self._runs: dict[str, list[tuple[Run, str | None]]] = {}
+    def __init__(self, spellings: Iterable[tuple[str, Spelling]]) -> None:
+        self._keys: dict[str, list[tuple[str, str | None]]] = {}
         self._lengths: dict[str, list[int]] = {}
-        for run, spelling in spellings:
+        for key, spelling in spellings:
             if first_word := _WORD.match(spelling.text):
-                self._runs.setdefault(spelling.text, []).append((run, spelling.cue))
+                self._keys.setdefault(spelling.text, []).append((key, spelling.cue))
                 lengths = self._lengths.setdefault(first_word[0], [])
                 if len(spelling.text) not in lengths:
                     lengths.append(len(spelling.text))
 
     def find(
-        self, text: str, is_here: Callable[[Run], bool], start: int = 0, stop: int | None = None
-    ) -> Iterator[tuple[int, int, list[Run]]]:
-        """Yield start, end and runs for each ID. Of several at one place the longest wins."""
+        self, text: str, is_here: Callable[[str], bool], start: int = 0, stop: int | None = None
+    ) -> Iterator[tuple[int, int, list[str]]]:
+        """Yield start, end and keys for each ID. Of several at one place the longest wins."""
         end = 0
         for word in _WORD_START.finditer(text, start, len(text) if stop is None else stop):
             at = word.start()
@@ -42,14 +42,14 @@ class Spellings:
             for length in sorted(self._lengths[word[1]], reverse=True):
                 if at + length > len(text) or _WORD.match(text, at + length):
                     continue
-                runs = {
-                    run.key: run
-                    for run, cue in self._runs.get(text[at : at + length], ())
-                    if cue is None or (_is_cued(text, at, cue) and is_here(run))
-                }
-                if runs:
+                keys = [
+                    key
+                    for key, cue in self._keys.get(text[at : at + length], ())
+                    if cue is None or (_is_cued(text, at, cue) and is_here(key))
+                ]
+                if keys:
                     end = at + length
-                    yield at, end, list(runs.values())
+                    yield at, end, list(dict.fromkeys(keys))
                     break
 
 

@@ -1,11 +1,11 @@
 """Getting entries back from the stores, by the places that the index holds."""
 
-import pickle
 from collections.abc import Iterator, Sequence
 from threading import Lock
 
 import orjson
 
+from runside.catalog.database import unpickle
 from runside.catalog.record import Record
 from runside.catalog.shard import Shard
 from runside.model.entry import Entry
@@ -65,7 +65,7 @@ class Pages:
 def decode_place(place: bytes) -> Place | Entry:
     """Return where an entry lies in its log, or the entry itself if the index holds it."""
     if not place.startswith(b"["):
-        entry: Entry = pickle.loads(place)
+        entry: Entry = unpickle(place)
         return entry
     spans, part = orjson.loads(place)
     return [tuple(span) for span in spans], part

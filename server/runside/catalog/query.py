@@ -1,11 +1,10 @@
 """What a person typed into the search, as something to look for. Any input is a query."""
 
 import re
-import unicodedata
 from bisect import bisect_left, bisect_right
 from itertools import accumulate
 
-from runside.catalog.words import UNSPACED, fold, for_index
+from runside.catalog.words import UNSPACED, composed, fold, for_index
 from runside.masking import mask
 from runside.model.errors import RefusedError
 
@@ -27,7 +26,7 @@ class Query:
     def __init__(self, typed: str) -> None:
         if len(typed) > QUERY_LIMIT:
             raise RefusedError("too-large", f"A query has at most {QUERY_LIMIT} characters.")
-        typed = unicodedata.normalize("NFC", typed.encode(errors="replace").decode())
+        typed = composed(typed.encode(errors="replace").decode())
         self.words: list[str] = []
         """Each word as it was typed."""
         self._whole: list[re.Pattern[str]] = []

@@ -7,12 +7,11 @@ from pathlib import Path
 from threading import RLock
 from typing import Any, NamedTuple
 
-from runside.catalog.database import SHARDS, open_queue, transaction
+from runside.catalog.database import SHARDS, open_queue, transaction, unpickle
 from runside.catalog.record import number
 from runside.model.run import Store
 from runside.sources import source
 from runside.sources.base import Unit
-from runside.sources.log import LogSource
 
 ORCHESTRATOR, WANTED = 1, 2
 """Ranks that go before the newest of the rest."""
@@ -22,7 +21,6 @@ class Job(NamedTuple):
     id: int
     ticket: int
     rank: int
-    effort: int
 
 
 class Queue:
@@ -47,7 +45,7 @@ class Queue:
                 self._remove(store_id, known.keys() - found.keys())
                 for unit_id, unit in found.items():
                     if known.get(unit_id) != stamps[unit_id] or unit_id in again:
-                        self._put(unit_id, unit, self.unit(unit_id) if unit_id in known else None)
+                        self._put(unit_id, unit)
         return list(found)
 
     def replace(self, unit_id: int, unit: Unit) -> None:
@@ -55,7 +53,7 @@ class Queue:
         with self._lock, transaction(self._connection, "IMMEDIATE"):
             before = self.unit(unit_id)
             if before and _stamp(before) != _stamp(unit):
-                self._put(unit_id, unit, before)
+                self._put(unit_id, unit)
 
     def drop_vanished_stores(self) -> None:
         for store_id, path in self._rows("SELECT id, path FROM stores"):
@@ -76,41 +74,36 @@ class Queue:
 
     def jobs(self, shard: int, after: int, *, only_wanted: bool = False) -> list[Job]:
         """Return a shard's changes since a ticket, the most urgent first."""
-        query = f"""SELECT id, ticket, rank, effort FROM units
+        query = f"""SELECT id, ticket, rank FROM units
             WHERE ticket > ? AND id % ? = ? {f"AND rank = {WANTED}" if only_wanted else ""}
             ORDER BY rank DESC, modified DESC"""
         return [Job(*row) for row in self._rows(query, after, SHARDS, shard)]
 
     def unit(self, unit_id: int) -> Unit | None:
         rows = self._rows("SELECT unit FROM units WHERE id = ? AND unit NOT NULL", unit_id)
-        return pickle.loads(rows[0][0]) if rows else None
+        return unpickle(rows[0][0]) if rows else None
 
     def units_at(self, path: str) -> dict[int, Unit]:
         rows = self._rows("SELECT id, unit FROM units WHERE path = ?", number(path))
-        return {unit_id: pickle.loads(unit) for unit_id, unit in rows}
+        return {unit_id: unpickle(unit) for unit_id, unit in rows}
 
     def _stamps(self, store_id: int) -> dict[int, int]:
         query = "SELECT id, stamp FROM units WHERE store = ? AND stamp NOT NULL"
         return dict(self._rows(query, store_id))
 
-    def _put(self, unit_id: int, unit: Unit, before: Unit | None) -> None:
-        reader = source(unit.store.source)
-        rank, effort = ORCHESTRATOR if reader.orchestrates else 0, unit.size
-        if before and isinstance(reader, LogSource) and unit.size > before.size:
-            # A growing log is someone's live run, and only its new bytes are read.
-            rank, effort = WANTED, unit.size - before.size
+    def _put(self, unit_id: int, unit: Unit) -> None:
+        rank = ORCHESTRATOR if source(unit.store.source).orchestrates else 0
+        where = (_store_id(unit.store), number(unit.path))
         self._connection.execute(
-            "REPLACE INTO units VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                *(unit_id, _store_id(unit.store), _stamp(unit), number(unit.path)),
-                *(rank, unit.modified, effort, pickle.dumps(unit)),
-            ),
+            """REPLACE INTO units (id, store, path, stamp, rank, modified, unit)
+            VALUES (?, ?, ?, ?, ?, ?, ?)""",
+            (unit_id, *where, _stamp(unit), rank, unit.modified, pickle.dumps(unit)),
         )
 
     def _remove(self, store_id: int, unit_ids: Iterable[int]) -> None:
         self._connection.executemany(
-            "REPLACE INTO units VALUES (NULL, ?, ?, NULL, NULL, ?, 0, 0, NULL)",
-            [(unit_id, store_id, WANTED) for unit_id in unit_ids],
+            "REPLACE INTO units (id, store, rank, modified) VALUES (?, ?, 0, 0)",
+            [(unit_id, store_id) for unit_id in unit_ids],
         )
 
     def _rows(self, query: str, *parameters: int) -> list[Any]:

@@ -27,10 +27,10 @@ class Record:
     ticket: int
     store: Store
     size: int
-    complete: bool
-    """False while it has only been peeked at."""
     runs: list[Run]
-    problems: list[Problem]
+    complete: bool = True
+    """False while it has only been peeked at."""
+    problems: list[Problem] = field(default_factory=list)
     failed: bool = False
     """Reading broke off, perhaps for a passing reason, so it is tried again."""
     documents: dict[str, Document] = field(default_factory=dict)

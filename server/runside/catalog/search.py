@@ -21,7 +21,7 @@ from runside.catalog.query import Query, Range
 from runside.catalog.record import INDEX_BITS, TITLE, Document
 from runside.catalog.sweep import Needle
 from runside.catalog.tree import Tree
-from runside.catalog.words import searchable
+from runside.catalog.words import composed, searchable
 from runside.model.entry import Entry
 from runside.model.errors import CancelledError
 from runside.model.run import Run
@@ -172,7 +172,7 @@ class Search:
     def _matching_text(self, entry: Entry) -> str | None:
         text = searchable(entry)
         if self._deep and entry.tool and entry.tool.output:
-            text += "\n" + entry.tool.output
+            text += "\n" + composed(entry.tool.output)
         return text if self._query.matches(text, anywhere=self._deep) else None
 
     def _is_copy(
@@ -183,7 +183,8 @@ class Search:
         marks: list[tuple[object, ...]] = [(conversation.key, kind, text.strip())]
         if time is not None:
             marks.append((run.source, identity, time, kind, text))
-        return any([self._seen.setdefault(mark, run.key) != run.key for mark in marks])  # noqa: C419
+        firsts = {self._seen.setdefault(mark, run.key) for mark in marks}
+        return firsts != {run.key}
 
     def _entries(self, run: Run, indexes: range | list[int]) -> Iterator[tuple[int, Entry]]:
         unit = self._tree.record_of[run.key].unit

@@ -1,15 +1,13 @@
 """Questions to one shard of the index."""
 
-import pickle
+import json
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import RLock
 from typing import Any
 
-import orjson
-
-from runside.catalog.database import open_shard, transaction
+from runside.catalog.database import open_shard, transaction, unpickle
 from runside.catalog.record import INDEX_BITS, TITLE, Document, Record
 from runside.model.entry import Commit
 from runside.sources.base import Unit
@@ -45,12 +43,19 @@ class Shard:
         query = "SELECT sequence, id, record FROM records WHERE sequence > ? ORDER BY 1 LIMIT 500"
         while rows := self._rows(query, sequence):
             for sequence, unit_id, record in rows:
-                yield sequence, unit_id, record and pickle.loads(record)
+                yield sequence, unit_id, record and unpickle(record)
 
     def record(self, unit_id: int) -> tuple[Record, Unit] | None:
         query = "SELECT record, unit FROM records WHERE id = ? AND record NOT NULL"
         rows = self._rows(query, unit_id)
-        return (pickle.loads(rows[0][0]), pickle.loads(rows[0][1])) if rows else None
+        return (unpickle(rows[0][0]), unpickle(rows[0][1])) if rows else None
+
+    def bookmarked(self, unit_id: int) -> Unit | None:
+        """Return a unit as it was when last read, if reading can carry on from there."""
+        rows = self._rows(
+            "SELECT unit FROM records JOIN bookmarks USING (id) WHERE id = ?", unit_id
+        )
+        return unpickle(rows[0][0]) if rows else None
 
     def progress(self, unit_id: int) -> tuple[int, bool]:
         """Return the ticket that a unit was last looked at for, and whether it was read whole."""
@@ -111,4 +116,4 @@ class Shard:
 
 
 def _json(values: Collection[int] | Collection[str]) -> str:
-    return orjson.dumps(list(values)).decode()
+    return json.dumps(list(values))

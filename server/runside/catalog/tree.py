@@ -20,7 +20,9 @@ _DEEPEST = 64  # A store can name parents in a circle.
 
 
 class Tree:
-    def __init__(self, records: Iterable[Record]) -> None:
+    def __init__(self, records: Iterable[Record], same_names: "Tree | None" = None) -> None:
+        """`same_names` is an earlier tree with just these keys and IDs, as after an append."""
+        self._spellings: Spellings | None = same_names._spellings if same_names else None
         self.records = sorted(records, key=_precedence)
         self.runs = {run.key: run for record in self.records for run in record.runs}
         self.record_of = {run.key: record for record in self.records for run in record.runs}
@@ -65,12 +67,15 @@ class Tree:
     def _sorted_ids(self) -> list[str]:
         return sorted(self._by_id)
 
-    @cached_property
+    @property
     def spellings(self) -> Spellings:
-        known = [(run, s) for run in self.newest for s in source(run.source).spellings(run)]
-        for name, sessions in self._stand_ins.items():
-            known += [(session, plain_spelling(name)) for session in sessions]
-        return Spellings(known)
+        if self._spellings is None:
+            listed = (run for run in self.runs.values() if run.store.listed)
+            known = [(run.key, way) for run in listed for way in source(run.source).spellings(run)]
+            for name, sessions in self._stand_ins.items():
+                known += [(session.key, plain_spelling(name)) for session in sessions]
+            self._spellings = Spellings(known)
+        return self._spellings
 
     def document(self, run: Run) -> Document | None:
         return self.record_of[run.key].documents.get(run.key)

@@ -28,9 +28,10 @@ class Watcher:
         self._on_change = on_change
         self._watches: set[_Watch] = set()
         self._stop = Event()
+        self._has_failed = False
 
     def watch(self, stores: Iterable[Store]) -> bool:
-        """Watch just these stores, and say whether that is a change."""
+        """Watch just these stores, and say whether new watches are about to begin."""
         wanted = [
             _watch(store, path) for store in stores for path in source(store.source).watched(store)
         ]
@@ -42,7 +43,7 @@ class Watcher:
         for recursive in (True, False):
             if alike := [watch for watch in watches if watch.is_folder == recursive]:
                 Thread(target=self._run, args=(alike, recursive, self._stop), daemon=True).start()
-        return True
+        return not self._has_failed
 
     def stop(self) -> None:
         self._stop.set()
@@ -68,7 +69,9 @@ class Watcher:
                         if path.startswith(watch.real_path):
                             self._on_change(watch.store, watch.path + path[len(watch.real_path) :])
         except (OSError, RuntimeError, ValueError) as error:
-            _log.warning("File events are off, so changes show with the next scan: %s", error)
+            if not self._has_failed:
+                _log.warning("File events failed, so changes show with the next scan: %s", error)
+            self._watches, self._has_failed = set(), True  # That scan starts them again.
 
 
 def _watch(store: Store, path: str) -> _Watch | None:

@@ -30,9 +30,13 @@ class _Translation(dict[int, str]):
 
 def searchable(entry: Entry) -> str:
     """Return the text of an entry that the index covers."""
-    if entry.tool:
-        return entry.tool.input
-    return "" if entry.kind == "notice" else entry.text
+    text = entry.tool.input if entry.tool else "" if entry.kind == "notice" else entry.text
+    return composed(text)
+
+
+def composed(text: str) -> str:
+    """Join what macOS takes apart in file names, such as a Korean syllable."""
+    return unicodedata.normalize("NFC", text)
 
 
 def fold(text: str) -> str:

@@ -1,33 +1,45 @@
-"""One pass over a shard's queued units: in a process of its own when there is much to read."""
+"""One pass over a shard's queued units: in a process of its own when there is much to read.
+
+That process prints the ID of each unit as it takes it up, so that one which kills it is known.
+"""
 
 import gc
 import os
+import sqlite3
 import sys
 import threading
 import time
+from collections.abc import Callable, Collection
 from contextlib import closing
 from pathlib import Path
 
 from runside.catalog.batch import Batch
 from runside.catalog.database import is_damage, lock
 from runside.catalog.queue import ORCHESTRATOR, Job, Queue
-from runside.catalog.writer import WriteFailed, peek_unit, read_unit, remove_unit
+from runside.catalog.writer import WriteFailed, give_up_on, peek_unit, read_unit, remove_unit
 from runside.system.priority import yield_to_others
 
 DAMAGED, UNWRITABLE = 3, 4
-"""Exit codes. The reason is on standard output."""
+"""Exit codes. The reason is the last line of output."""
 
 _PEEK_COMMIT_SECONDS = 0.1
 _READ_COMMIT_SECONDS = 1.0
+_LOOK_SECONDS = 0.02
 
 
-def work(folder: Path, number: int, queue: Queue, *, peek: bool) -> None:
+def work(
+    folder: Path,
+    number: int,
+    queue: Queue,
+    fatal: Collection[int] = (),
+    announce: Callable[[int], None] = lambda unit_id: None,
+) -> None:
     """Bring a shard up to the queue, unless someone else is doing so."""
     with lock(folder, f"shard-{number}") as held:
         if held:
             with closing(Batch(folder, number)) as shard:
                 try:
-                    _Pass(queue, shard).run(peek)
+                    _Pass(queue, shard, fatal, announce).run()
                 except WriteFailed as failure:
                     raise failure.__cause__ or failure from None
 
@@ -35,32 +47,53 @@ def work(folder: Path, number: int, queue: Queue, *, peek: bool) -> None:
 class _Pass:
     """Each commit holds whole units, so a pass that is killed carries on from its last one."""
 
-    def __init__(self, queue: Queue, shard: Batch) -> None:
-        self._queue, self._shard = queue, shard
+    def __init__(
+        self, queue: Queue, shard: Batch, fatal: Collection[int], announce: Callable[[int], None]
+    ) -> None:
+        self._queue, self._shard, self._fatal, self._announce = queue, shard, fatal, announce
         self._start = shard.mark("read")
-        self._asked_at = 0.0
+        self._looked_at = 0.0
 
-    def run(self, peek: bool) -> None:
+    def run(self) -> None:
         goal = self._queue.last_ticket()
         jobs = self._queue.jobs(self._shard.number, self._start)
-        if peek:
-            for job in jobs:
+        self._list_new()
+        for job in jobs:
+            if self._serve_wanted():
+                self._list_new()
+            self._read(job)
+            self._shard.commit_after(_READ_COMMIT_SECONDS)
+        self._shard.set_mark("read", goal)
+        self._shard.commit()
+
+    def _list_new(self) -> None:
+        listed, latest = self._shard.mark("listed"), self._queue.last_ticket()
+        if latest > listed:
+            for job in self._queue.jobs(self._shard.number, listed):
                 self._serve_wanted()
                 self._list(job)
-                self._commit_after(_PEEK_COMMIT_SECONDS)
-            self._reach(goal, "listed")
-        for job in jobs:
-            self._serve_wanted()
-            self._read(job)
-            self._commit_after(_READ_COMMIT_SECONDS)
-        self._reach(goal, "listed", "read")
+                self._shard.commit_after(_PEEK_COMMIT_SECONDS)
+            self._shard.set_mark("listed", latest)
+            self._shard.commit()
+
+    def _serve_wanted(self) -> bool:
+        """Read what a person waits for, unless it has only just looked. Says whether it looked."""
+        if time.monotonic() - self._looked_at < _LOOK_SECONDS:
+            return False
+        wanted = self._queue.jobs(self._shard.number, self._start, only_wanted=True)
+        if sum(map(self._read, wanted)):
+            self._shard.commit()
+        self._looked_at = time.monotonic()
+        return True
 
     def _list(self, job: Job) -> None:
         ticket, complete = self._shard.progress(job.id)
         if ticket >= job.ticket:
             return
-        # What was read before is listed with old facts until it is read again.
-        unit = None if complete or job.rank == ORCHESTRATOR else self._queue.unit(job.id)
+        # What was read before would be listed with old facts, so it is brought up to date now.
+        only_a_read_will_do = complete or job.rank == ORCHESTRATOR or job.id in self._fatal
+        unit = None if only_a_read_will_do else self._queue.unit(job.id)
+        self._announce(job.id)
         if not (unit and peek_unit(self._shard, job, unit)):
             self._read(job)
 
@@ -68,39 +101,28 @@ class _Pass:
         ticket, complete = self._shard.progress(job.id)
         if complete and ticket >= job.ticket:
             return False
+        self._announce(job.id)
         if unit := self._queue.unit(job.id):
-            read_unit(self._shard, job, unit)
+            (give_up_on if job.id in self._fatal else read_unit)(self._shard, job, unit)
         else:
             remove_unit(self._shard, job)
         return True
 
-    def _serve_wanted(self) -> None:
-        if time.monotonic() - self._asked_at > 0.02:
-            wanted = self._queue.jobs(self._shard.number, self._start, only_wanted=True)
-            if sum(map(self._read, wanted)):
-                self._shard.commit()
-            self._asked_at = time.monotonic()
 
-    def _reach(self, ticket: int, *marks: str) -> None:
-        for mark in marks:
-            self._shard.set_mark(mark, ticket)
-        self._shard.commit()
-
-    def _commit_after(self, seconds: float) -> None:
-        if time.monotonic() - self._shard.began_at > seconds:
-            self._shard.commit()
-
-
-def _main(folder: Path, number: int) -> int:
+def _main(folder: str, number: str, *fatal: str) -> int:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     yield_to_others()
-    gc.set_threshold(50_000)  # Parsed JSON has no cycles, and looking for them costs a tenth.
+    gc.set_threshold(50_000)  # Parsed JSON has no cycles to look for.
     try:
-        work(folder, number, Queue(folder), peek=True)
-    except Exception as error:
-        print(error)
+        work(Path(folder), int(number), Queue(Path(folder)), set(map(int, fatal)), _say)
+    except sqlite3.Error as error:
+        _say(error)
         return DAMAGED if is_damage(error) else UNWRITABLE
     return 0
+
+
+def _say(line: object) -> None:
+    print(line, flush=True)
 
 
 def _exit_with_parent() -> None:
@@ -109,6 +131,4 @@ def _exit_with_parent() -> None:
 
 
 if __name__ == "__main__":
-    code = _main(Path(sys.argv[1]), int(sys.argv[2]))
-    sys.stdout.flush()
-    os._exit(code)
+    os._exit(_main(*sys.argv[1:]))

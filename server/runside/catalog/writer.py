@@ -5,12 +5,14 @@ import re
 import sqlite3
 import time
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import orjson
 
 from runside.catalog.batch import Batch
-from runside.catalog.database import SHARDS
+from runside.catalog.database import SHARDS, unpickle
 from runside.catalog.queue import Job
 from runside.catalog.record import INDEX_BITS, TITLE, Document, Record
 from runside.catalog.words import for_index, searchable
@@ -34,47 +36,37 @@ class WriteFailed(BaseException):
 
 def peek_unit(shard: Batch, job: Job, unit: Unit) -> bool:
     """List a unit from a peek, and say whether that gave anything."""
-    runs = _peeked_runs(unit)
-    if runs:
-        _save(shard, Record(job.id, job.ticket, unit.store, unit.size, False, runs, []), unit)
+    if runs := _peeked_runs(unit):
+        record = Record(job.id, job.ticket, unit.store, unit.size, runs=runs, complete=False)
+        _save(shard, record, unit, None)
     return bool(runs)
 
 
 def read_unit(shard: Batch, job: Job, unit: Unit) -> None:
-    stored = shard.record(job.id)
-    before = stored[0] if stored else None
-    reader = source(unit.store.source)
-    reading = _resumed(shard, job.id) if before and before.complete else Reading()
-    writer = _Writer(shard, reading, before, placed=isinstance(reader, LogSource))
-    reading.drain, failed = writer.drain, False
+    reading = _resumed(shard, job.id)
+    writer = _Writer(shard, job, unit, reading)
     try:
-        reader.read(unit, reading)
+        source(unit.store.source).read(unit, reading)
         reading.finish()
+        writer.finish()
     except Exception as error:  # Whatever a store holds, the other units must still be read.
         reading.restart()
         reading.complain(unit.path, error)
-        reading.runs, failed = _peeked_runs(unit), True
-    record = Record(
-        *(job.id, job.ticket, unit.store, unit.size, True, reading.runs, reading.problems),
-        failed=failed or reading.unreadable,
-        documents=writer.finish(unit),
-        logs=tuple(reading.files) if writer.placed else (),
-        attachments=tuple(reading.attachments),
-        is_empty=not any(transcript.total for transcript in reading.transcripts.values()),
-    )
-    _save(shard, record, unit)
-    shard.connection.execute("DELETE FROM bookmarks WHERE id = ?", (job.id,))
-    if reading.bookmark is not None and not record.failed:
-        reading.drain, reading.runs = None, []
-        saved = pickle.dumps(reading)
-        shard.connection.execute("INSERT INTO bookmarks VALUES (?, ?)", (job.id, saved))
+        reading.runs = _peeked_runs(unit)
+        writer.finish()
+
+
+def give_up_on(shard: Batch, job: Job, unit: Unit) -> None:
+    reading = Reading()
+    reading.complain(unit.path, "It cannot be read: each try ended the process that made it.")
+    _Writer(shard, job, unit, reading).finish()
 
 
 def remove_unit(shard: Batch, job: Job) -> None:
     if stored := shard.record(job.id):
         for document in stored[0].documents.values():
             _delete_entries(shard, document, 0)
-    shard.connection.execute("DELETE FROM bookmarks WHERE id = ?", (job.id,))
+    _set_bookmark(shard, job.id, None)
     gone = "REPLACE INTO records VALUES (NULL, ?, ?, TRUE, NULL, NULL)"
     shard.connection.execute(gone, (job.id, job.ticket))
 
@@ -82,37 +74,53 @@ def remove_unit(shard: Batch, job: Job) -> None:
 class _Writer:
     """Turns entries into rows as they come, leaving alone those that have not changed."""
 
-    def __init__(self, shard: Batch, reading: Reading, before: Record | None, placed: bool) -> None:
-        self.placed = placed
-        self._shard, self._reading = shard, reading
-        self._before = before.documents if before else {}
-        self._titles = {run.key: run.title for run in before.runs} if before else {}
-        self._documents = dict(self._before)
+    def __init__(self, shard: Batch, job: Job, unit: Unit, reading: Reading) -> None:
+        self._shard, self._job, self._unit, self._reading = shard, job, unit, reading
+        self._is_log = isinstance(source(unit.store.source), LogSource)
+        stored = shard.record(job.id)
+        self._documents = stored[0].documents if stored else {}
+        runs = stored[0].runs if stored else []
+        self._titles = {run.key: run.title for run in runs if run.key in self._documents}
+        reading.drain = self._drain
 
-    def drain(self) -> None:
-        try:
+    def finish(self) -> None:
+        job, unit, reading = self._job, self._unit, self._reading
+        self._drain()
+        with _writing():
+            documents = {run.key: self._close(run) for run in reading.runs}
+            for key in self._documents.keys() - documents.keys():
+                _delete_entries(self._shard, self._documents[key], 0)
+            record = Record(
+                job.id,
+                job.ticket,
+                unit.store,
+                unit.size,
+                runs=reading.runs,
+                problems=reading.problems,
+                failed=reading.unreadable,
+                documents=documents,
+                logs=tuple(reading.files) if self._is_log else (),
+                attachments=tuple(reading.attachments),
+                is_empty=not any(document.total for document in documents.values()),
+            )
+            _save(self._shard, record, unit, _bookmark(reading))
+
+    def _drain(self) -> None:
+        with _writing():
             for key, transcript in self._reading.transcripts.items():
                 if transcript.fresh:
                     self._write(key, transcript)
-        except sqlite3.Error as error:
-            raise WriteFailed from error
 
-    def finish(self, unit: Unit) -> dict[str, Document]:
-        self.drain()
-        documents = {run.key: self._close(run, unit) for run in self._reading.runs}
-        for key in self._documents.keys() - documents.keys():
-            _delete_entries(self._shard, self._documents[key], 0)
-        return documents
-
-    def _close(self, run: Run, unit: Unit) -> Document:
+    def _close(self, run: Run) -> Document:
         document, transcript = self._document(run.key), self._reading.transcript(run.key)
         if transcript.total < document.total:
             _delete_entries(self._shard, document, transcript.total)
             document = document._replace(total=transcript.total, revision=_new_revision())
-        is_new = run.key not in self._before or self._titles[run.key] != run.title
+        is_new = self._titles.get(run.key) != run.title
         if is_new and run.title and not (transcript.first_prompt or "").startswith(run.title):
             self._shard.add_words(document.first + TITLE, for_index(run.title))
-        return document._replace(newest=max(document.newest, run.updated_at or unit.modified))
+        updated_at = run.updated_at or self._unit.modified
+        return document._replace(newest=max(document.newest, updated_at))
 
     def _document(self, key: str) -> Document:
         if key not in self._documents:
@@ -125,7 +133,7 @@ class _Writer:
     def _write(self, key: str, transcript: Transcript) -> None:
         first, total, revision, newest = self._document(key)
         fresh, transcript.fresh = sorted(transcript.fresh.items()), {}
-        inline = self.placed and bool(self._reading.files)
+        inline = self._is_log and bool(self._reading.files)
         rows, effects = [], []
         for index, entry in fresh:
             text = searchable(entry)
@@ -193,15 +201,41 @@ def _peeked_runs(unit: Unit) -> list[Run]:
 def _resumed(shard: Batch, unit_id: int) -> Reading:
     query = "SELECT reading FROM bookmarks WHERE id = ?"
     row = shard.connection.execute(query, (unit_id,)).fetchone()
-    reading: Reading = pickle.loads(row[0]) if row else Reading()
+    reading: Reading = unpickle(row[0]) if row else Reading()
     return reading
 
 
-def _save(shard: Batch, record: Record, unit: Unit) -> None:
+def _bookmark(reading: Reading) -> bytes | None:
+    if reading.bookmark is None or reading.unreadable:
+        return None
+    reading.drain, reading.runs = None, []
+    try:
+        return pickle.dumps(reading)
+    except RecursionError:  # It holds a deeply nested record, so the next read starts over.
+        return None
+
+
+def _save(shard: Batch, record: Record, unit: Unit, bookmark: bytes | None) -> None:
     shard.connection.execute(
         "REPLACE INTO records VALUES (NULL, ?, ?, ?, ?, ?)",
         (record.unit, record.ticket, record.complete, pickle.dumps(record), pickle.dumps(unit)),
     )
+    _set_bookmark(shard, record.unit, bookmark)
+
+
+def _set_bookmark(shard: Batch, unit_id: int, bookmark: bytes | None) -> None:
+    if bookmark:
+        shard.connection.execute("REPLACE INTO bookmarks VALUES (?, ?)", (unit_id, bookmark))
+    else:
+        shard.connection.execute("DELETE FROM bookmarks WHERE id = ?", (unit_id,))
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise WriteFailed from error
 
 
 def _delete_entries(shard: Batch, document: Document, start: int) -> None:

@@ -27,3 +27,5 @@ class Surroundings:
 
     workspace: tuple[str, ...] = ()
     repositories: tuple[Repository, ...] = ()
+    folders: frozenset[str] = frozenset()
+    """Every folder that a run names, so that what one window has learnt holds for all."""

@@ -1,17 +1,12 @@
 """The operations. Each finds its run, takes one look and hands the work down."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from threading import Event
-from typing import Any
 
 from runside import __version__, git
-from runside.catalog.catalog import Catalog
-from runside.catalog.indexer import Indexer
 from runside.catalog.mentions import LONGEST_SPELLING
-from runside.catalog.scanner import Plan
 from runside.masking import mask
-from runside.model.errors import RefusedError
 from runside.model.results import (
     Diagnosis,
     EntryView,
@@ -21,7 +16,6 @@ from runside.model.results import (
     Filter,
     KeptRun,
     Mention,
-    Progress,
     Report,
     RunPage,
     RunView,
@@ -29,50 +23,24 @@ from runside.model.results import (
     SearchPage,
     TranscriptPage,
 )
-from runside.model.run import Problem, Run
+from runside.model.run import Run
 from runside.model.verdict import Prepared, Verdict
 from runside.render.clip import clipped
 from runside.render.markdown import entry_markdown, header_markdown
-from runside.resume import Resumer, Survey
+from runside.service.core import Core
 from runside.service.look import Look
 from runside.service.report import source_reports
-from runside.service.stores import Places, find_stores
 from runside.service.transcripts import ShownTranscript
-from runside.service.upkeep import Upkeep
-from runside.settings import Settings, load_settings
-from runside.sources import NAMES, all_programs, source
-from runside.system.host import Host, OwnFolders
+from runside.sources import all_programs, source
 
 _DOCUMENT_FIELD_LENGTH = 20_000
 
 
-class Service:
+class Service(Core):
     """Thread-safe. Calls block, may raise RefusedError, and raise CancelledError on `cancel`.
 
     A `run` is a key, a native ID, a unique prefix of one, or `latest`.
     """
-
-    def __init__(self, workspace: Sequence[str] = (), *, watch: bool = False) -> None:
-        """Start indexing in the background, for this process's home and environment."""
-        self.host, self.folders = Host.current(), OwnFolders.current()
-        self.on_change: Callable[[list[str]], None] = lambda keys: None
-        self.on_progress: Callable[[Progress], None] = lambda progress: None
-        self._workspace, self._places = tuple(workspace), Places()
-        self._overrides: Mapping[str, Any] = {}
-        self.settings = self._load_settings()
-        self._resumer = Resumer(self.host, self.folders, self.settings)
-        self._upkeep = Upkeep(self._look, self._resumer, lambda keys: self.on_change(keys))
-        self._indexer = Indexer(
-            self.folders.cache,
-            self._make_plan,
-            self._runs_changed,
-            lambda progress: self.on_progress(progress),
-            watch=watch,
-        )
-        self._catalog = Catalog(self._indexer)
-        self._indexer.start()
-        if watch:
-            self._upkeep.start()
 
     def __enter__(self) -> "Service":
         return self
@@ -84,36 +52,18 @@ class Service:
         finally:
             self.close()
 
-    def close(self) -> None:
-        self._upkeep.close()
-        self._indexer.close()
-
-    def set_workspace(self, folders: Sequence[str]) -> None:
-        self._workspace = tuple(folders)
-        self._indexer.replan()
-
-    def configure(self, overrides: Mapping[str, Any]) -> list[Problem]:
-        """Apply an editor's settings over the file's, and return what is wrong with either."""
-        self._overrides = overrides
-        if self._reload_settings():
-            self._indexer.replan()
-        return list(self.settings.problems)
-
-    def wait_listed(self, cancel: Event | None = None) -> None:
-        """Wait until everything is in the list, though perhaps not yet searchable."""
-        self._indexer.wait_listed(cancel)
-
     def sync(self, cancel: Event | None = None) -> Report:
-        self._indexer.sync(cancel)
+        self._indexer.scan(retry=True)
+        self._indexer.wait_read(cancel)
         self._upkeep.tend()
         return self.status()
 
     def status(self) -> Report:
         indexing, tree = self._indexer.indexing, self._catalog.tree()
-        sources = source_reports(tree, self._indexer.scans, self._places, self.settings)
+        sources = source_reports(tree, self._indexer.scanner.scans, self._places, self.settings)
         own = [
             *self.settings.problems,
-            *self._indexer.custody.problems(),
+            *self._indexer.problems(),
             *self._resumer.problems(),
         ]
         return Report(sources, indexing, own)
@@ -217,9 +167,11 @@ class Service:
         """Return the run IDs in a text. With `at`, only one that covers that code point."""
         look = self._look()
         near = () if at is None else (max(0, at - LONGEST_SPELLING), at + LONGEST_SPELLING)
+        runs = look.tree.runs
+        found = look.tree.spellings.find(text, lambda key: look.is_here(runs[key]), *near)
         return [
-            Mention(start, end, text[start:end], [look.view(run) for run in runs])
-            for start, end, runs in look.tree.spellings.find(text, look.is_here, *near)
+            Mention(start, end, text[start:end], [look.view(runs[key]) for key in keys])
+            for start, end, keys in found
             if at is None or start <= at < end
         ]
 
@@ -257,18 +209,20 @@ class Service:
         ]
 
     def check_resume(self, run: str, cancel: Event | None = None) -> Verdict:
-        look, found = self._read_afresh(run, cancel)
+        self._list_afresh(cancel)
+        look, found = self._read(run, cancel)
         return self._survey(fresh=True).judge(look.subject(found)).verdict
 
     def prepare_resume(
         self, run: str, *, fork: bool = False, accept: str | None = None
     ) -> Prepared:
-        look, found = self._read_afresh(run, None)
+        self._list_afresh(None)
+        look, found = self._read(run, None)
         prepared = self._resumer.prepare(
             lambda: self._survey(fresh=True), look.subject(found), fork=fork, accept=accept
         )
         if prepared.restored:
-            self._indexer.list_afresh(None)
+            self._list_afresh(None)
             self.on_change([found.key])
         return prepared
 
@@ -285,89 +239,12 @@ class Service:
             found = self._find(run)
             key = self._catalog.tree().links.get(found.key, found).key
         forgotten = self._resumer.forget(key)
-        self._indexer.list_afresh(None)
+        self._list_afresh(None)
         self.on_change([key])
         return forgotten
 
     def kept_runs(self) -> list[KeptRun]:
         return self._resumer.kept()
-
-    def _find(self, name: str, cancel: Event | None = None) -> Run:
-        found = self._catalog.tree().exactly(name)
-        for wait in (self._indexer.wait_listed, self._indexer.list_afresh):
-            if not found:
-                wait(cancel)
-                found = self._look().named(name)
-        if not found:
-            raise _not_found(name)
-        if len(found) > 1:
-            message = f"{len(found)} runs answer to {name!r}. Give more of the ID, or a key."
-            raise RefusedError("ambiguous", message, candidates=found[:50])
-        return found[0]
-
-    def _read(self, name: str, cancel: Event | None) -> tuple[Look, Run]:
-        """Find a run, and wait until it and its conversation are read as they are on disk."""
-        key = self._find(name, cancel).key
-        self._indexer.read(key, cancel)
-        if link := self._catalog.tree().links.get(key):
-            self._indexer.read(link.key, cancel)
-        if key not in self._catalog.tree().runs:
-            self._indexer.list_afresh(cancel)  # A kept copy may stand in for it.
-        look = self._look()
-        if key not in look.tree.runs:
-            raise _not_found(name)
-        return look, look.tree.runs[key]
-
-    def _read_afresh(self, name: str, cancel: Event | None) -> tuple[Look, Run]:
-        self._indexer.list_afresh(cancel)
-        return self._read(name, cancel)
-
-    def _look(self) -> Look:
-        owners_known, tree = self._indexer.owners_known, self._catalog.tree()
-        return Look(self._catalog, tree, self._survey(), self._resumer.is_kept, owners_known)
-
-    def _survey(self, *, fresh: bool = False) -> Survey:
-        mirror = self._indexer.mirror
-        return self._resumer.survey(
-            self._workspace, mirror.folders, fresh=fresh, runs=lambda: mirror.tree().runs.values()
-        )
-
-    def _make_plan(self) -> Plan:
-        self._reload_settings()
-        surroundings = self._survey().surroundings
-        self._places = find_stores(self.host, self.settings, surroundings)
-        kept = [s for s in self._resumer.kept_stores() if s.source not in self.settings.disabled]
-        return Plan((*self._places.stores, *kept), surroundings, self._places.absent())
-
-    def _runs_changed(self, keys: Collection[str]) -> None:
-        self._upkeep.note_changes(keys)
-        runs = self._indexer.mirror.tree
-        if any(self._resumer.is_kept(key) and key not in runs().runs for key in keys):
-            self._indexer.replan()
-        self.on_change(list(keys))
-
-    def _reload_settings(self) -> bool:
-        before, self.settings = self.settings, self._load_settings()
-        if self.settings != before:
-            self._resumer.settings = self.settings
-            self._upkeep.note_changes(self._indexer.mirror.tree().runs)
-        return self.settings != before
-
-    def _load_settings(self) -> Settings:
-        return load_settings(
-            self.folders.settings_file,
-            self._overrides,
-            self.host,
-            sources=NAMES,
-            programs=all_programs,
-        )
-
-
-def _not_found(name: str) -> RefusedError:
-    if name == "latest":
-        return RefusedError("not-found", "This workspace has no runs.")
-    message = f"No run is called {name!r}. Give a key, an ID, or 6 or more characters of one."
-    return RefusedError("not-found", message)
 
 
 def _entry_view(view: EntryView, look: Look, markdown: bool) -> EntryView:

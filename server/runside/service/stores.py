@@ -9,6 +9,7 @@ from runside.settings import Settings
 from runside.sources import NAMES, source
 from runside.sources.reading import problem
 from runside.system.host import Host
+from runside.system.paths import identity
 
 
 @dataclass(slots=True)
@@ -26,11 +27,9 @@ class Places:
 
 
 def find_stores(host: Host, settings: Settings, surroundings: Surroundings) -> Places:
-    places, seen = Places(), set()
+    places, candidates = Places(), []
     hosts = [host, *(Host(home) for home in settings.homes)]
-    for name in NAMES:
-        if name in settings.disabled:
-            continue
+    for name in (name for name in NAMES if name not in settings.disabled):
         named = [Store(name, str(root)) for root in settings.roots.get(name, ())]
         places.problems[name] = [
             Problem(store.path, f"`sources.{name}.roots` names it, but it does not exist.")
@@ -39,21 +38,16 @@ def find_stores(host: Host, settings: Settings, surroundings: Surroundings) -> P
         ]
         try:
             usual = [Store(name, str(root)) for each in hosts for root in source(name).roots(each)]
-            local = source(name).local_stores(surroundings)
+            own = usual + named + source(name).local_stores(surroundings)
         except Exception as error:  # One broken source must not hide the others.
-            usual, local = [], []
+            own = named
             places.problems[name].append(problem(str(host.home), error))
-        candidates = usual + named + local
-        places.roots[name] = list(dict.fromkeys(s.path for s in candidates if s.source == name))
-        for store in candidates:
-            # One folder under two names would list each of its runs twice.
-            if store.source not in settings.disabled and (folder := _identify(store)) not in seen:
-                seen.add(folder)
-                places.stores += [store] if folder else []
+        places.roots[name] = list(dict.fromkeys(s.path for s in own if s.source == name))
+        candidates += own
+    # One folder under two names would list each of its runs twice.
+    distinct: dict[object, Store] = {}
+    for store in candidates:
+        if store.source not in settings.disabled and os.path.exists(store.path):
+            distinct.setdefault((store.source, store.listed, identity(store.path)), store)
+    places.stores = list(distinct.values())
     return places
-
-
-def _identify(store: Store) -> tuple[str, bool, str] | None:
-    if not os.path.exists(store.path):
-        return None
-    return store.source, store.listed, os.path.realpath(store.path)

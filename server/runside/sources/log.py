@@ -134,7 +134,8 @@ def _only_grew(mark: _Bookmark, unit: Unit) -> bool:
     before = mark.fold.unit
     return (
         (unit.path, unit.hints) == (before.path, before.hints)
-        and unit.size > before.size
+        # A scan's size can be older than what was read. The seal tells a file that really shrank.
+        and (unit.size != before.size or unit.stamp == before.stamp)
         and mark.seal is not None
         and mark.seal == _seal(unit.path, mark.position.offset)
     )

@@ -1,5 +1,6 @@
 """What a source writes into while it reads a unit."""
 
+import errno
 import sqlite3
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -15,6 +16,7 @@ PROBLEM_LIMIT = 100
 
 _MESSAGE_LENGTH = 300
 _MASKED_LENGTH = 1000  # Enough past either cut to recognise a secret that straddles it.
+_LASTING = (errno.ENOENT, errno.EINVAL, errno.ELOOP, errno.EISDIR, errno.ENOTDIR)
 _DRAIN_BYTES = 4 << 20
 
 
@@ -94,7 +96,8 @@ class Reading:
         return [entry for _, entry in sorted(self.transcript(key).fresh.items())]
 
     def complain(self, path: str, trouble: str | Exception, line: int | None = None) -> None:
-        self.unreadable |= isinstance(trouble, OSError | sqlite3.OperationalError)
+        passing = isinstance(trouble, OSError) and trouble.errno not in _LASTING
+        self.unreadable |= passing or isinstance(trouble, sqlite3.OperationalError)
         if len(self.problems) < PROBLEM_LIMIT:
             self.problems.append(problem(path, trouble, line))
         elif len(self.problems) == PROBLEM_LIMIT:

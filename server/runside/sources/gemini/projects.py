@@ -28,6 +28,7 @@ def projects(
     unknown = [folder for folder, cwd in found.items() if cwd is None and is_hashed(folder)]
     if unknown:
         known = {*registry, *filter(None, found.values()), *surroundings.workspace}
+        known |= surroundings.folders
         for repository in surroundings.repositories:
             known |= {repository.root, *(worktree.path for worktree in repository.worktrees)}
         by_hash = {sha256(cwd.encode(errors="replace")).hexdigest(): cwd for cwd in known}

@@ -1,0 +1,124 @@
+"""The order of the work, and what one bad unit or one bug may cost."""
+
+import sys
+from threading import Event
+
+from runside.catalog import crew, worker
+from runside.catalog.index import Index
+from runside.catalog.scanner import _scan_store
+from runside.model.repository import Surroundings
+from runside.model.results import Filter
+from runside.model.run import Store
+from runside.service import Service
+from tests.support import claude, codex
+from tests.support.home import eventually
+
+# A worker whose reader dies on one file, as it would if the system ran out of memory.
+DOOMED_WORKER = """#!{python}
+import os, runpy, sys
+from runside.sources.log import LogSource
+read = LogSource.read
+LogSource.read = lambda *args: os.abort() if "{name}" in args[1].path else read(*args)
+sys.argv[1:] = sys.argv[sys.argv.index("-m") + 2 :]
+runpy.run_module("runside.catalog.worker", run_name="__main__")
+"""
+
+
+def listed(service):
+    return {view.run.id for view in service.list_runs(Filter(scope="all", flat=True)).runs}
+
+
+def test_new_and_wanted_units_go_before_the_rest_of_a_long_pass(home, monkeypatch):
+    monkeypatch.setattr(worker, "_LOOK_SECONDS", 0)
+    index, store = Index(home.path, lambda: None), Store("claude-code", f"{home.path}/.claude")
+
+    def queue_more():
+        for _ in range(30):
+            claude.Session(home, home.path).prompt("Hello")
+        _scan_store(index.queue, store, Surroundings(), ())
+        return [job.id for job in index.queue.jobs(0, 0)]
+
+    first, later, order = queue_more(), [], []
+
+    def take_up(unit):
+        order.append(unit)
+        if len(order) == len(first) + 1:  # Each has been peeked at, and the first is being read.
+            index.queue.want(first[-1])
+            later.extend(set(queue_more()) - set(first))
+
+    worker.work(index.folder, 0, index.queue, announce=take_up)
+    assert order[: len(first) + 2] == [*first, first[0], first[-1]]
+    assert set(order[len(first) + 2 :][: len(later)]) == set(later)
+    assert index.shards[0].mark("listed") == index.queue.last_ticket()
+    index.close()
+
+
+def test_a_record_too_deep_to_bookmark_is_read_all_the_same(home, service):
+    nested = {}
+    for _ in range(600):
+        nested = {"deeper": nested}
+    session = claude.Session(home, home.path).prompt("Go").tool("Deep", nested, None)
+    assert service.open_transcript(session.id).total == 2
+    assert service.open_transcript(session.prompt("More").id).total == 3
+    assert service.status().problems == []
+
+
+def test_a_file_that_kills_its_reader_is_named_and_passed_over(home, monkeypatch):
+    sessions = [claude.Session(home, home.path).prompt("Hello") for _ in range(6)]
+    fatal = sessions.pop().shell("cat", "line\n" * 500_000)
+    python = home.write("python", DOOMED_WORKER.format(python=sys.executable, name=fatal.id))
+    python.chmod(0o755)
+    monkeypatch.setattr(crew.sys, "executable", str(python))
+    monkeypatch.chdir(home.path)
+    with Service() as service:
+        [problem] = service.sync().sources[0].problems
+        assert listed(service) == {session.id for session in sessions}
+    assert problem.path == str(fatal.path)
+
+
+def test_a_bug_in_the_indexing_thread_costs_no_index(home, service):
+    session = claude.Session(home, home.path).prompt("One")
+    revision, failed = service.open_transcript(session.id).revision, Event()
+
+    def fail_once(keys):
+        service.on_change = lambda keys: None
+        failed.set()
+        raise RuntimeError("a bug")
+
+    service.on_change = fail_once
+    session.reply("Two")
+    assert failed.wait(30)
+    eventually(lambda: service.status().problems)
+    eventually(lambda: not service.status().problems)
+    assert service.open_transcript(session.id).revision == revision
+
+
+def test_settings_that_arrive_during_a_scan_are_not_lost(home, monkeypatch):
+    claude.Session(home, home.path).prompt("Usual")
+    other = codex.Session(home, home.path, store="other").prompt("Second account")
+    scanning, configured = Event(), Event()
+
+    def held_up(*args):
+        scanning.set()
+        configured.wait(30)
+        return _scan_store(*args)
+
+    monkeypatch.setattr("runside.catalog.scanner._scan_store", held_up)
+    with Service() as service:
+        assert scanning.wait(30)
+        service.configure({"sources": {"codex": {"roots": [str(other.store)]}}})
+        configured.set()
+        service.wait_listed()
+        assert other.id in listed(service)
+
+
+def test_a_new_helper_is_a_change_to_its_parent_too(home, service):
+    thread = codex.Session(home, home.path).prompt("Delegate")
+    helper = thread.helper("audit").reply("Audited.")
+    away = helper.path.rename(home.path / "away")
+    service.sync()
+    keys = set()
+    service.on_change = keys.update
+    away.rename(helper.path)
+    service.sync()
+    assert keys == {service.get_run(run.id).run.key for run in (thread, helper)}
