@@ -1,7 +1,11 @@
 """runside's own requests and notifications, over stdio."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from runside.lsp import requests
+from runside.model.errors import RefusedError
 from tests.support.claude import Session
 from tests.support.client import ResponseError
 
@@ -42,6 +46,25 @@ def test_search_marks_its_match_in_utf16_units(shop):
     (hit,) = shop.client.request("runside/search", query="total")["hits"]
     ((start, end),) = hit["matches"]
     assert hit["snippet"].encode("utf-16-le")[2 * start : 2 * end].decode("utf-16-le") == "total"
+
+
+def test_search_pages_and_takes_any_limit(shop):
+    def entries(**page):
+        hits = shop.client.request("runside/search", query="the", **page)["hits"]
+        return [hit["entry"] for hit in hits]
+
+    assert entries(limit=10**6) == [2, 0]
+    assert (entries(limit=1), entries(offset=1), entries(limit=0)) == ([2], [0], [])
+
+
+def test_only_an_answer_that_is_too_long_is_refused(home, service, monkeypatch):
+    Session(home, home.path).prompt("One").reply("Two").prompt("Three")
+    monkeypatch.setattr(requests, "MAX_RESULTS", 2)
+    kind, handler = requests.REQUESTS["runside/openTranscript"]
+    server = SimpleNamespace(service=service)
+    assert len(handler(server, kind("latest", offset=1, limit=10**6), None)["entries"]) == 2
+    with pytest.raises(RefusedError, match="at most 2 results"):
+        handler(server, kind("latest", limit=10**6), None)
 
 
 def test_find_runs_gives_each_id_once_with_its_card(shop):

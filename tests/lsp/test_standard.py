@@ -7,6 +7,7 @@ from urllib.parse import unquote
 import pytest
 
 from runside.lsp.ambient import MAX_LINKS
+from runside.lsp.copies import MAX_PREVIEWS
 from runside.system.paths import from_uri
 from tests.support.claude import Session
 from tests.support.client import TIMEOUT
@@ -79,22 +80,53 @@ def test_hover_follows_edits_until_the_document_is_closed(shop):
     assert ask(shop.client, "hover", log, 1, 5000) is None
 
 
-def test_links_are_bounded_and_a_private_file_comes_when_one_is_followed(home, serve):
+def test_links_are_bounded_and_lead_to_a_private_file(home, serve):
     session = Session(home, home.path).prompt("Fix the cart").reply("Fixed.")
     client = serve()
     log = opened(client, f"🚀 {session.id}\n" * 50_000)
     links = client.request("textDocument/documentLink", textDocument=log)
     assert len(links) == MAX_LINKS
     assert links[-1]["range"] == span(49_999, 3, 39)
-    assert copies(home) == []
 
-    copy = file_of(client.request("documentLink/resolve", **links[0])["target"])
+    copy = file_of(links[0]["target"])
     assert "Fixed." in copy.read_text()
     assert [stat.S_IMODE(path.stat().st_mode) for path in (copy, copy.parent)] == [0o600, 0o700]
     assert [file_of(place["uri"]) for place in ask(client, "definition", log, 0, 3)] == [copy]
     client.notify("exit")
     client.process.wait(TIMEOUT)
     assert copies(home) == []
+
+
+def test_the_links_to_many_runs_get_their_files_when_they_are_followed(home, serve):
+    ids = [Session(home, home.path).prompt(f"Task {n}").id for n in range(MAX_PREVIEWS + 1)]
+    client = serve()
+    log = opened(client, "\n".join(ids))
+    first, *rest = client.request("textDocument/documentLink", textDocument=log)
+    assert "target" not in first
+    assert {file_of(link["target"]) for link in rest} == set(copies(home))
+    resolved = client.request("documentLink/resolve", **first)
+    assert file_of(resolved["target"]).read_text().startswith("# Task 0\n")
+
+
+def test_a_symbol_can_be_a_helper_that_is_asked_for_by_its_id(home, serve):
+    helper = Session(home, home.path).prompt("Fix the cart").helper("Survey the tests")
+    client = serve()
+    assert [s["name"] for s in client.request("workspace/symbol", query="")] == ["Fix the cart"]
+    (symbol,) = client.request("workspace/symbol", query=helper.id)
+    assert symbol["name"] == f"Survey the tests · {helper.id}"
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "found"), [(0, 4, False), (0, 5, True), (39, 44, True), (40, 44, False)]
+)
+def test_a_selection_that_touches_an_id_has_its_actions(shop, start, end, found):
+    offered = shop.client.request(
+        "textDocument/codeAction",
+        textDocument=opened(shop.client, f"run {shop.cart.id} end"),
+        range=span(0, start, end),
+        context={"diagnostics": [{"severity": "of another server"}]},
+    )
+    assert bool(offered) == found
 
 
 def test_the_copies_of_a_killed_server_are_removed_by_the_next(home, serve):

@@ -1,11 +1,13 @@
 """Standard LSP on the run IDs in any open document: hover, definition and links."""
 
 from collections.abc import Iterator
+from itertools import islice
 from urllib.parse import quote
 
 import orjson
 from lsprotocol import types
 
+from runside.lsp.copies import MAX_PREVIEWS
 from runside.lsp.documents import Document
 from runside.lsp.params import OneRun
 from runside.lsp.server import Cancel, Server
@@ -45,16 +47,19 @@ def register(server: Server) -> None:
 
 
 def runs_at(
-    server: Server, uri: str, position: types.Position, cancel: Cancel
+    server: Server, uri: str, start: types.Position, end: types.Position, cancel: Cancel
 ) -> tuple[list[RunView], types.Range]:
-    """Return the runs that the ID at a position may mean, and the range of that ID."""
+    """Return the runs that the ID at a cursor or in a selection may mean, and that ID's range."""
     if document := server.documents.get(uri):
-        line = document.line(position.line)
-        column = document.column(line, position.character)
-        left = max(0, column - _REACH)
-        for found in server.find_runs(line[left : column + _REACH], cancel, column - left):
-            span = document.range(position.line, line, left + found.start, left + found.end)
-            return found.runs, span
+        line = document.line(start.line)
+        first = document.column(line, start.character)
+        last = document.column(line, end.character) if end.line == start.line else len(line)
+        left = max(0, first - _REACH)
+        cursor = first - left if first == last else None
+        for found in server.find_runs(line[left : first + _REACH], cancel, cursor):
+            columns = range(left + found.start, left + found.end)
+            if first in columns or first < columns.start < last:
+                return found.runs, document.range(start.line, line, columns.start, columns.stop)
     return [], line_start(0)
 
 
@@ -69,8 +74,12 @@ def virtual_uri(server: Server, key: str) -> str | None:
     return scheme and f"{scheme}://{key}"
 
 
+def preview_uri(server: Server, view: RunView, cancel: Cancel) -> str:
+    return virtual_uri(server, view.run.key) or server.copies.preview(view, cancel)
+
+
 def _hover(server: Server, params: types.HoverParams, cancel: Cancel) -> types.Hover | None:
-    runs, span = runs_at(server, params.text_document.uri, params.position, cancel)
+    runs, span = runs_at(server, params.text_document.uri, params.position, params.position, cancel)
     if not runs:
         return None
     documents = server.client_capabilities.text_document
@@ -84,7 +93,7 @@ def _hover(server: Server, params: types.HoverParams, cancel: Cancel) -> types.H
 def _definition(
     server: Server, params: types.DefinitionParams, cancel: Cancel
 ) -> list[types.Location] | None:
-    runs, _ = runs_at(server, params.text_document.uri, params.position, cancel)
+    runs, _ = runs_at(server, params.text_document.uri, params.position, params.position, cancel)
     uris = [_transcript_uri(server, view, cancel) for view in runs]
     return [types.Location(uri=uri, range=line_start(0)) for uri in uris] or None
 
@@ -100,15 +109,17 @@ def _links(
     if document is None:
         return []
     first, lines = _tail(document)
-    mentions = server.find_runs("\n".join(lines), cancel)
+    everything = server.find_runs("\n".join(lines), cancel)
+    mentions = sorted(everything, key=lambda found: found.start)[-MAX_LINKS:]
+    targets = _targets(server, [found.runs[0] for found in reversed(mentions)], cancel)
     starts = _line_starts(lines)
     number, start, end = next(starts)
     links = []
-    for found in sorted(mentions, key=lambda found: found.start)[-MAX_LINKS:]:
+    for found in mentions:
         while found.start >= end:
             number, start, end = next(starts)
         span = document.range(first + number, lines[number], found.start - start, found.end - start)
-        links.append(_link(server, found.runs[0], span))
+        links.append(_link(found.runs[0], span, targets))
     return links
 
 
@@ -129,14 +140,20 @@ def _line_starts(lines: list[str]) -> Iterator[tuple[int, int, int]]:
         yield number, start, end
 
 
-def _link(server: Server, view: RunView, span: types.Range) -> types.DocumentLink:
-    key = view.run.key
-    target = virtual_uri(server, key)
+def _targets(server: Server, runs: list[RunView], cancel: Cancel) -> dict[str, str]:
+    """Map keys to where they lead. Only the first runs get a file before a link is resolved."""
+    views = {view.run.key: view for view in runs}
     if server.options.command_links:
-        target = f"command:runside.open?{quote(orjson.dumps([key]))}"
-    # With no target, the client resolves the link when it is followed. Only then is a file written.
-    tooltip = f"Open transcript: {summary.title(view)}"
-    return types.DocumentLink(range=span, target=target, tooltip=tooltip, data={"run": key})
+        return {key: f"command:runside.open?{quote(orjson.dumps([key]))}" for key in views}
+    count = None if server.options.transcript_scheme else MAX_PREVIEWS
+    return {key: preview_uri(server, view, cancel) for key, view in islice(views.items(), count)}
+
+
+def _link(view: RunView, span: types.Range, targets: dict[str, str]) -> types.DocumentLink:
+    key, tooltip = view.run.key, f"Open transcript: {summary.title(view)}"
+    return types.DocumentLink(
+        range=span, target=targets.get(key), tooltip=tooltip, data={"run": key}
+    )
 
 
 def _resolve_link(server: Server, link: types.DocumentLink, cancel: Cancel) -> types.DocumentLink:

@@ -20,6 +20,9 @@ from runside.service import Service
 from runside.system.host import private_folder
 from runside.system.probe import Probe
 
+MAX_PREVIEWS = 50
+"""How many files one request may ask for before anyone has chosen to read them."""
+
 _PREVIEW_CHARACTERS = 50_000
 _UNFINISHED = "*The rest is being written. Reload this file to see it.*\n"
 
@@ -41,7 +44,7 @@ class Copies:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._folder: Path = service.folders.cache / "transcripts" / str(os.getpid())
-        self._previewed: dict[Path, float | None] = {}
+        self._as_of: dict[str, float | None] = {}
         self._finisher = ThreadPoolExecutor(1)
 
     def transcript(self, view: RunView, cancel: Event | None, entry: int | None = None) -> Place:
@@ -57,12 +60,14 @@ class Copies:
                 written += text.count("\n") + 1
                 yield text
 
-        return Place(self.write(_name(view), pieces()), line)
+        uri = self.write(_name(view), pieces())
+        self._as_of[_name(view)] = view.updated_at
+        return Place(uri, line)
 
     def preview(self, view: RunView, cancel: Event) -> str:
-        """Return the URI of a file that a picker can show now. A long one is finished later."""
+        """Return the URI of a file that can be shown now. A long one is finished later."""
         path = self._folder / _name(view)
-        if path.exists() and self._previewed.get(path, -1) == view.updated_at:
+        if path.exists() and self._as_of.get(path.name, -1) == view.updated_at:
             return path.as_uri()
         pieces, room = [], _PREVIEW_CHARACTERS
         try:
@@ -73,11 +78,13 @@ class Copies:
                     break
         except RefusedError as refusal:
             pieces.append(f"{summary.discreet(str(refusal))}\n")
-        uri = self.write(path.name, pieces)
-        self._previewed[path] = view.updated_at
+        # An older whole is better than a new beginning, to someone who has it open.
+        if room >= 0 or not path.exists():
+            self.write(path.name, pieces)
+        self._as_of[path.name] = view.updated_at
         if room < 0:
             self._finisher.submit(self._finish, view)
-        return uri
+        return path.as_uri()
 
     def write(self, name: str, pieces: Iterable[str]) -> str:
         """Put a file in place whole, with a blank line between its pieces, and return its URI."""

@@ -76,7 +76,8 @@ class ListRuns(_Filters):
 class Search(_Filters):
     query: str
     deep: bool = False
-    limit: PageSize = PageSize(50)
+    offset: Count = Count(0)
+    limit: Count = Count(50)
 
 
 @frozen

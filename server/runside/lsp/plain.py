@@ -9,16 +9,16 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from runside.lsp.ambient import line_start, runs_at, virtual_uri
-from runside.lsp.copies import Place
+from runside.lsp.ambient import line_start, preview_uri, runs_at, virtual_uri
+from runside.lsp.copies import MAX_PREVIEWS, Place
 from runside.lsp.params import OneRun, RunsForFile
 from runside.lsp.server import Cancel, Server
 from runside.model.results import FileHit, Filter, RunView
 from runside.render import summary, wire
+from runside.render.escaping import fenced, literal
+from runside.render.markdown import verdict_text
 from runside.render.words import ago, dotted, moment, one_line, shortened
 from runside.system.paths import from_uri
-
-MAX_SYMBOLS = 50
 
 _TITLE_LENGTH = 60
 
@@ -35,7 +35,9 @@ def _symbols(
 ) -> list[types.SymbolInformation]:
     server.wait_listed(cancel)
     query = params.query.strip()
-    views = server.service.list_runs(Filter(query=query or None), limit=MAX_SYMBOLS).runs
+    views = server.service.list_runs(Filter(query=query), limit=MAX_PREVIEWS).runs
+    if not views:  # It may be the ID of a session or a helper.
+        views = server.service.list_runs(Filter(query=query, flat=True), limit=MAX_PREVIEWS).runs
     return [_symbol(server, view, query, cancel) for view in views]
 
 
@@ -47,11 +49,10 @@ def _symbol(server: Server, view: RunView, query: str, cancel: Cancel) -> types.
         in_branch = query.casefold() in (view.branch or "").casefold()
         name = dotted(name, summary.discreet(view.branch or "" if in_branch else run.id))
     about = dotted(run.agent, ago(view.updated_at), view.verdict.state if view.verdict else None)
-    uri = virtual_uri(server, run.key) or server.copies.preview(view, cancel)
     return types.SymbolInformation(
         name=name,
         kind=types.SymbolKind.Event,
-        location=types.Location(uri=uri, range=line_start(0)),
+        location=types.Location(uri=preview_uri(server, view, cancel), range=line_start(0)),
         container_name=one_line(about),
     )
 
@@ -62,7 +63,7 @@ def _actions(
     if params.context.only:
         return []  # These have no kind, so no filter takes them.
     uri, position = params.text_document.uri, params.range.start
-    runs, _ = runs_at(server, uri, position, cancel)
+    runs, _ = runs_at(server, uri, position, params.range.end, cancel)
     offered = [command for view in runs for command in _run_commands(view)]
     if not runs and (path := from_uri(uri)) and _may_be_touched(server, path, cancel):
         offered.append(_command("Why this line?", "runside.why", uri, position.line))
@@ -101,8 +102,6 @@ def _open(server: Server, given: OneRun, cancel: Cancel) -> None:
 
 
 def _check(server: Server, given: OneRun, cancel: Cancel) -> wire.Json:
-    from runside.render.markdown import verdict_text
-
     verdict = server.service.check_resume(given.run, cancel)
     server.tell(verdict_text(verdict))
     return wire.verdict(verdict)
@@ -137,8 +136,6 @@ def _touched(server: Server, given: RunsForFile, cancel: Cancel) -> None:
 
 
 def _listing(path: str, hits: list[FileHit]) -> Iterator[str]:
-    from runside.render.escaping import fenced, literal
-
     yield f"# Runs that touched {literal(os.path.basename(path))}\n\n{literal(path)}\n"
     for hit in hits:
         blocks = [

@@ -1,12 +1,17 @@
 """runside's own requests: each is one call of the service, spelled for the wire."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
+from dataclasses import replace
 from typing import Any
 
 from runside.lsp import params
 from runside.lsp.server import Cancel, Server
+from runside.model.errors import RefusedError
 from runside.render import wire
 from runside.render.wire import Json
+
+MAX_RESULTS = 25_000
+"""Counted in the answer and not in `limit`, since a client may ask for a million to get all."""
 
 
 def register(server: Server) -> None:
@@ -27,11 +32,12 @@ def _open_transcript(server: Server, given: params.OpenTranscript, cancel: Cance
     page = server.service.open_transcript(
         given.run,
         offset=given.offset,
-        limit=given.limit,
+        limit=min(given.limit, MAX_RESULTS + 1),
         max_chars=given.max_chars,
         markdown=given.markdown,
         cancel=cancel,
     )
+    _check_size(page.entries)
     return wire.transcript_page(page)
 
 
@@ -55,10 +61,18 @@ def _prepare_resume(server: Server, given: params.PrepareResume, _: Cancel) -> J
 
 
 def _search(server: Server, given: params.Search, cancel: Cancel) -> Json:
+    end = min(given.offset + given.limit, MAX_RESULTS + 1)
     page = server.service.search(
-        given.query, given.filter(), deep=given.deep, limit=given.limit, cancel=cancel
+        given.query, given.filter(), deep=given.deep, limit=end, cancel=cancel
     )
-    return wire.search_page(page)
+    _check_size(page.hits)
+    return wire.search_page(replace(page, hits=page.hits[given.offset :]))
+
+
+def _check_size(results: Sized) -> None:
+    if len(results) > MAX_RESULTS:
+        message = f"One request gives at most {MAX_RESULTS:,} results. Lower its `limit`."
+        raise RefusedError("too-large", message)
 
 
 def _export_run(server: Server, given: params.ExportRun, cancel: Cancel) -> Json:

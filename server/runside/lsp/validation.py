@@ -43,6 +43,7 @@ def strict_converter() -> Converter:
     converter.register_structure_hook(params.Moment, _moment)
     converter.register_structure_hook(params.FilePath, _file_path)
     converter.register_structure_hook(types.ClientCapabilities, _capabilities)
+    converter.register_structure_hook(types.CodeActionContext, _action_context)
     # Nothing is traced, and VS Code has a level that the specification lacks.
     converter.register_structure_hook(types.TraceValue, lambda *_: types.TraceValue.Off)
     converter.register_structure_hook_factory(
@@ -134,6 +135,11 @@ def _capabilities(raw: Any, _: Any) -> types.ClientCapabilities:
         text_document=types.TextDocumentClientCapabilities(hover=hover),
         window=types.WindowClientCapabilities(work_done_progress=progress),
     )
+
+
+def _action_context(raw: Any, _: Any) -> types.CodeActionContext:
+    """Leave out the diagnostics, which are other servers' and may be spelled in any way."""
+    return types.CodeActionContext(diagnostics=[], only=raw.get("only"))
 
 
 _NOT_GIVEN: tuple[Any, ...] = (None, {}, [])
