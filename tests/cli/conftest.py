@@ -1,6 +1,7 @@
 import os
 import pty
 import select
+import signal
 import subprocess
 
 import pytest
@@ -35,7 +36,7 @@ class Terminal:
         self._keyboard, far_end = pty.openpty()
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), far_end)
         env = env | {"TERM": "xterm-256color", "COLUMNS": "100"}
-        self.process = subprocess.Popen(argv, cwd=cwd, env=env, **streams)
+        self.process = subprocess.Popen(argv, cwd=cwd, env=env, preexec_fn=_hear_ctrl_c, **streams)
         os.close(far_end)
 
     def expect(self, text):
@@ -54,3 +55,8 @@ class Terminal:
         self.process.kill()
         self.process.wait()
         os.close(self._keyboard)
+
+
+def _hear_ctrl_c():
+    """Tests that a shell starts in the background inherit an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)

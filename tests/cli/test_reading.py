@@ -135,3 +135,14 @@ def test_doctor_and_show_name_a_damaged_line(home, shop):
     assert damaged.returncode == 1
     assert f"! {session.path}:2: " in damaged.stdout
     assert f"{session.path}:2: " in home.runside("show", cwd=shop).stderr
+
+
+def test_a_folder_that_is_missing_does_not_become_a_file(home, shop):
+    claude.Session(home, shop).prompt("Fix the cart")
+    assert home.runside("export", "-o", "exports/", cwd=shop).returncode == 7
+    assert not (shop / "exports").exists()
+
+
+def test_a_start_past_the_end_says_how_long_the_transcript_is(home, shop):
+    claude.Session(home, shop).prompt("Fix the cart")
+    assert "the transcript has 1." in home.runside("show", "--from", "9", cwd=shop).stderr

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from tests.support import claude, codex
+from tests.support import argonauts, claude, codex
 from tests.support.home import RUNSIDE
 
 AGENT = '#!/bin/sh\necho "agent in $(pwd) with $*"\nexit 42\n'
@@ -38,6 +38,22 @@ def test_resume_restores_and_becomes_the_agent(home, shop, lost):
     assert done.returncode == 42, done.stderr
     assert done.stdout.startswith(f"agent in {lost.cwd} with resume ")
     assert lost.id in done.stdout
+
+
+def test_what_resume_saw_is_remembered_before_it_becomes_the_agent(home, shop):
+    home.write(home.bin / "codex", AGENT)
+    folder = home.worktree(shop, "trees/cart", "cart")
+    thread = codex.Session(home, folder, branch=None).prompt("Fix the cart").reply("Done.")
+    assert home.runside("resume", thread.id, "--yes", cwd=shop).returncode == 42
+    home.git(shop, "worktree", "remove", folder)
+    assert "restorable (worktree-gone)" in home.runside("check", thread.id, cwd=shop).stdout
+
+
+def test_an_agent_that_cannot_start_is_named(home, shop, lost):
+    home.write(home.bin / "codex", "#!/no/such/shell\n")
+    done = home.runside("resume", lost.id, "--yes", cwd=shop)
+    assert done.returncode == 7
+    assert f"codex cannot be started in {lost.cwd}" in done.stderr
 
 
 def test_the_printed_command_works_in_a_shell(home, shop, lost):
@@ -120,3 +136,13 @@ def test_a_kept_run_outlives_its_transcript_until_it_is_forgotten(home, shop):
     assert home.runside("forget", session.id, cwd=shop).returncode == 6
     assert home.runside("forget", session.id, "--yes", cwd=shop).returncode == 0
     assert json.loads(home.runside("keep", "--list", "--json").stdout) == {"runs": []}
+
+
+def test_forgetting_a_session_asks_about_the_last_copy_of_its_conversation(home, shop):
+    conversation = claude.Session(home, shop).prompt("Worth keeping").reply("Done.")
+    journal = argonauts.Journal(home, shop).start()
+    session = journal.session().prompt("Worth keeping").cli(conversation.id).end()
+    journal.finish()
+    assert home.runside("keep", session.id, cwd=shop).returncode == 0
+    conversation.path.unlink()
+    assert home.runside("forget", session.id, cwd=shop).returncode == 6

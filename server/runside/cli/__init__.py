@@ -6,6 +6,7 @@ import sys
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from runside import __version__
 from runside.cli import exporting, finding, keeping, listing, reading, resuming, setup
@@ -17,10 +18,16 @@ _OWN_OPTIONS = ("-h", "--help", "--version")
 
 class _Program(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        bare = not args or (args[0].startswith("-") and args[0] not in _OWN_OPTIONS)
-        if bare and not ctx.resilient_parsing:
-            args = ["list", *args]
-        return super().parse_args(ctx, args)
+        if args:
+            bare = args[0].startswith("-") and args[0] not in _OWN_OPTIONS
+        else:
+            bare = not ctx.resilient_parsing  # A shell is about to complete a command's name.
+        return super().parse_args(ctx, ["list", *args] if bare else args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        own = super().shell_complete(ctx, incomplete)
+        listed = listing.list_runs.shell_complete(ctx, incomplete)
+        return own + [item for item in listed if item.value not in _OWN_OPTIONS]
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)

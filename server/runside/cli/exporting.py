@@ -45,7 +45,7 @@ def export(
                 run,
                 format=format or _BY_EXTENSION.get(extension, "markdown"),
                 redact=not no_redact,
-                destination=absolute(output) if output and output != "-" else None,
+                destination=_destination(output),
                 overwrite=overwrite,
             )
         if result.text is None:
@@ -53,3 +53,11 @@ def export(
         else:
             # A native export is the stored bytes, which may hold anything.
             print_utf8(printable(result.text) if sys.stdout.isatty() else result.text)
+
+
+def _destination(output: str | None) -> str | None:
+    if not output or output == "-":
+        return None
+    # Joined again, so that a closing slash still says that it is a folder.
+    folder, name = os.path.split(output)
+    return os.path.join(absolute(folder), name)

@@ -77,9 +77,10 @@ def forget(run: str, yes: bool, as_json: bool) -> None:
 
 def _confirm_last_copy(service: "Service", run: str) -> None:
     last_copies = {kept.key: kept for kept in service.kept_runs() if kept.original_gone}
-    if last_copies and (
-        kept := last_copies.get(run) or last_copies.get(service.get_run(run).run.key)
-    ):
+    if last_copies and run not in last_copies:
+        view = service.get_run(run)
+        run = view.link_key or view.run.key  # What a session keeps is its conversation.
+    if kept := last_copies.get(run):
         note(f"Its CLI has deleted {_name(kept)}, so this is the last copy.", "yellow")
         confirm("Delete it all the same")
 

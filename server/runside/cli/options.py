@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import date, datetime, timedelta
 from functools import wraps
 from typing import Any, get_args
@@ -27,7 +27,8 @@ _DAYS_AGO = {"today": 0, "yesterday": 1}
 
 def _complete_run(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
     only = Filter(scope="all", flat=True, query=typed) if typed else Filter()
-    with start_service() as service:
+    # Closed rather than left, which would first bring kept copies up to date.
+    with closing(start_service()) as service:
         with suppress(CancelledError):
             service.wait_listed(deadline(_COMPLETION_SECONDS))
         views = service.list_runs(only, limit=50).runs

@@ -72,6 +72,8 @@ def show(
             _print_top(service, view, full)
         for problem in head.problems:
             note(summary.problem_text(problem), "yellow")
+        if start == head.total and not follow:
+            note(f"There is no entry to show: the transcript has {head.total:,}.")
         if follow:
             _follow(service, open_page, start, _print_json_line if as_json else _Printer(full))
         for entry in entries:

@@ -11,7 +11,6 @@ from runside.cli.options import json_option, run_argument
 from runside.cli.output import STYLES, note, print_command, print_json, progress_bar, say
 from runside.cli.questions import choose_fork, choose_offer, confirm, only_forks
 from runside.cli.session import session
-from runside.model.errors import RefusedError
 from runside.model.verdict import Caution, Prepared, Verdict
 from runside.render import summary, wire
 from runside.system.host import Host
@@ -44,7 +43,8 @@ def check(run: str, as_json: bool) -> None:
 
 
 def _print_verdict(verdict: Verdict, name: str, host: Host) -> None:
-    say((summary.standing(verdict), f"bold {STYLES[verdict.state]}"), f": {verdict.message}")
+    message = summary.discreet(verdict.message)
+    say((summary.standing(verdict), f"bold {STYLES[verdict.state]}"), f": {message}")
     say()
     widest = max((len(each.name) for each in verdict.checks), default=0)
     for each in verdict.checks:
@@ -63,9 +63,9 @@ def _print_verdict(verdict: Verdict, name: str, host: Host) -> None:
         ways.append(("Restore it and carry on:", f"runside resume {name}"))
     elif only_forks(verdict):
         ways.append(("Carry on in a copy of the conversation:", f"runside resume {name} --fork"))
-    for message, command in ways:
+    for way, command in ways:
         say()
-        say(message)
+        say(way)
         print_command(f"  {command}")
 
 
@@ -94,21 +94,22 @@ def resume(
         if prepared.restored:
             note(f"Restored what it needs to resume in {prepared.cwd}.", "green")
         _warn([warning for warning in prepared.warnings if warning not in told], ask)
-        if as_json:
-            print_json(wire.prepared(prepared))
-        elif only_print:
-            print_command(shell_line(prepared.command, prepared.cwd, prepared.env, service.host))
-        else:
-            _launch(service, prepared)
+    # Only now, since the end of a session is when the service remembers what it saw.
+    if as_json:
+        print_json(wire.prepared(prepared))
+    elif only_print:
+        print_command(shell_line(prepared.command, prepared.cwd, prepared.env, service.host))
+    else:
+        _launch(prepared, service.host)
 
 
-def _launch(service: "Service", prepared: Prepared) -> None:
-    service.close()
+def _launch(prepared: Prepared, host: Host) -> None:
     try:
-        become(prepared.command, prepared.cwd, prepared.env, service.host)
+        become(prepared.command, prepared.cwd, prepared.env, host)
     except OSError as error:
-        message = f"{prepared.command[0]} cannot be started in {prepared.cwd}: {error.strerror}."
-        raise RefusedError("io-failed", message) from None
+        program = prepared.command[0]
+        note(f"runside: {program} cannot be started in {prepared.cwd}: {error.strerror}.", "red")
+        sys.exit(Exit.FAILED)
 
 
 @click.command()

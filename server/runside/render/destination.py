@@ -15,7 +15,8 @@ def write_destination(
 
     `spare` is the run's own file, which not even `overwrite` replaces.
     """
-    path = os.path.join(destination, name) if os.path.isdir(destination) else destination
+    is_folder = os.path.isdir(destination) or not os.path.basename(destination)
+    path = os.path.join(destination, name) if is_folder else destination
     try:
         if os.path.lexists(path):
             _check_replaceable(path, overwrite, spare)
