@@ -11,6 +11,7 @@ BODY = "a1B2c3D4" * 5
 TOKENS = [
     *(prefix + BODY for prefix in ("sk-", "sk-ant-api03-", "sk-proj-", "sk_live_", "ghp_", "hf_")),
     *(prefix + BODY for prefix in ("github_pat_", "glpat-", "xoxb-", "AIza", "ya29.", "npm_")),
+    *(prefix + BODY for prefix in ("whsec_", "xapp-1-", "hooks.slack.com/services/T0/B0/")),
     "AKIA" + "A1B2" * 4,
     f"eyJ{BODY}.eyJ{BODY}.{BODY}",
 ]
@@ -37,6 +38,10 @@ def test_a_token_is_masked_wherever_a_word_can_start(token, before):
         ("/feed?access_token=9f8e7d6c5b&page=2", "/feed?access_token=[secret]&page=2"),
         ("-H 'Authorization: Bearer 9f8e7d6c5b'", "-H 'Authorization: Bearer [secret]'"),
         ("Authorization: Basic YXBwOmh1bnRlcg", "Authorization: Basic [secret]"),
+        ('{"Authorization": "Basic YXBwOmh1bnRlcg"}', '{"Authorization": "Basic [secret]"}'),
+        ("Authorization: token 9f8e7d6c5b", "Authorization: token [secret]"),
+        ("login --password hunter22 --verbose", "login --password [secret] --verbose"),
+        ("DB_PASS=hunter22 SECRET_KEY_BASE=9f8e7d6c", "DB_PASS=[secret] SECRET_KEY_BASE=[secret]"),
         (f"a\n{BEGIN}\n{BODY}\nab==\n{END}\nb", "a\n[secret]\nb"),
         (f"     1→{BEGIN}\n     2→{BODY}\n     3→{END}", "     1→[secret]"),
         (f"cut: {BEGIN}\n{BODY}\n{BODY[:9]}", "cut: [secret]"),
@@ -60,6 +65,8 @@ def test_a_secret_is_known_by_what_surrounds_it(text, masked):
         'api_key = "YOUR_API_KEY"',
         'headers = {"Authorization": f"Bearer {token}"}',
         "\x1b[32mpassed\x1b[0m",
+        "login --password --verbose, or the --token option",
+        "second_pass = total2 + 1",
         "Use bearer authentication.",
         "private_key: ~/.ssh/id_ed25519",
         '"max_tokens": 1000000, "input_tokens": 12345678',

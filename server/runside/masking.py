@@ -10,12 +10,13 @@ MASK = "[secret]"
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[23][0-9A-F]))"
 _TOKEN = re.compile(
     rf"""
-    (?=[AeGghnprsSxy]){_WORD_START}(?:
+    (?=[AeGghnprsSwxy]){_WORD_START}(?:
         sk-(?=[a-z-]{{0,60}}[A-Z0-9_]|ant-|proj-|[a-z]{{20}})[\w-]{{20,}}   # OpenAI, Anthropic
-      | [sr]k_(?:live|test)_[A-Za-z0-9]{{16,}}                              # Stripe
+      | (?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{{16,}}                    # Stripe
       | gh[pousr]_[A-Za-z0-9]{{20,}} | github_pat_\w{{20,}}                 # GitHub
       | glpat-[\w-]{{20,}}                                                  # GitLab
-      | xox[abeprs]-[A-Za-z0-9-]{{10,}}                                     # Slack
+      | (?:xox[abeprs]|xapp-\d)-[A-Za-z0-9-]{{10,}}                         # Slack
+      | hooks\.slack\.com/services/[\w/]{{20,}}
       | A[KS]IA[A-Z0-9]{{16}}                                               # AWS
       | AIza[\w-]{{30,}} | (?:ya29\.|GOCSPX-)[\w-]{{20,}}                   # Google
       | SG\.[\w-]{{22}}\.[\w-]{{43}}                                        # SendGrid
@@ -38,12 +39,17 @@ _URL_PASSWORD = re.compile(
     r"""(://[^\s/:"'<>]{0,256}+:)(?![$%]?\{|\$[A-Z_]+@)[^\s/"<>]{1,256}(?=@)"""
 )
 
-_LABEL = r"(?:(?:api|access|private|account)[_-]?key|secret(?:[_-]?key)?|token|passw(?:or)?d)"
-_LABEL_CUES = ("key", "secret", "token", "passw", "bearer ", "basic ")
+_LABEL = (
+    r"(?:(?:api|access|private|account)[_-]?key|secret(?:[_-]?key(?:_base)?)?|token"
+    r"|pass(?:wd|word|phrase)|(?-i:(?<=_)PASS))"
+)
+_LABEL_CUES = ("key", "secret", "token", "pass", "bearer ", "basic ")
 _LABELLED = re.compile(
     rf"""
     (?=[abpst])
-    (?P<label>{_LABEL}(?:\\?["'])?[ \t]{{0,3}}[:=][ \t]{{0,3}}|bearer[ ]|authorization:[ ]basic[ ])
+    (?P<label> {_LABEL}(?:\\?["'])?[ \t]{{0,3}}[:=][ \t]{{0,3}}
+             | (?<=--){_LABEL}[ ](?!-)
+             | bearer[ ] | authorization[\\"']{{0,2}}:[ ]?[\\"']{{0,2}}(?:basic|token)[ ] )
     (?: (?P<quote>["'])(?P<quoted>[^\s"'\\]{{6,}}+)
       | (?P<escaped>\\["'])?(?P<bare>[^\s"'`\\,;&()\[\]{{}}<>]{{6,}}+)(?P<call>[(\[])? )
     """,

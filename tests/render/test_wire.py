@@ -4,8 +4,10 @@ import os
 import pytest
 
 from runside.model.results import RunView, SearchHit, SearchPage
-from runside.model.run import Run, Store, Tokens
+from runside.model.run import Problem, Run, Store, Tokens
+from runside.model.verdict import Verdict
 from runside.render import wire
+from tests.support.views import SECRET, run_view
 
 
 def view(**fields):
@@ -39,3 +41,10 @@ def test_what_orjson_refuses_is_still_encoded():
 def test_matches_count_utf16_units():
     hit = SearchHit(view(), 0, "prompt", None, "🚀 é 🚀go", [(2, 3), (4, 7)])
     assert wire.search_page(SearchPage([hit], False))["hits"][0]["matches"] == [[3, 4], [5, 9]]
+
+
+def test_the_messages_of_verdicts_and_problems_are_masked():
+    verdict = Verdict("blocked", "corrupt", f"It holds {SECRET}.")
+    assert wire.run(run_view(verdict))["resume"]["message"] == "It holds [secret]."
+    assert wire.verdict(verdict)["message"] == "It holds [secret]."
+    assert wire.problem(Problem("/store", verdict.message))["message"] == "It holds [secret]."

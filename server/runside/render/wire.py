@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 import orjson
 
+from runside.masking import mask
 from runside.model.entry import Commit, Tool
 from runside.model.errors import RefusedError
 from runside.model.results import (
@@ -28,6 +30,7 @@ from runside.model.verdict import Caution, Prepared, Verdict
 Json = dict[str, Any]
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_masked = lru_cache(maxsize=1024)(mask)  # The rows of a list repeat a few messages.
 
 
 def dumps(
@@ -97,7 +100,7 @@ def run(view: RunView) -> Json:
         "costUsd": stored.cost_usd,
         "path": stored.path,
         "details": stored.details,
-        "resume": head and {"state": head.state, "reason": head.reason, "message": head.message},
+        "resume": head and _head(head),
         "kept": view.kept,
     }
     if view.files is not None:
@@ -123,9 +126,7 @@ def entry(view: EntryView) -> Json:
 
 def verdict(judged: Verdict) -> Json:
     return {
-        "state": judged.state,
-        "reason": judged.reason,
-        "message": judged.message,
+        **_head(judged),
         "checks": [{"name": c.name, "ok": c.ok, "detail": c.detail} for c in judged.checks],
         "warnings": _warnings(judged.warnings),
         "offers": [{"id": offer.id, "message": offer.message} for offer in judged.offers],
@@ -137,7 +138,7 @@ def verdict(judged: Verdict) -> Json:
 
 
 def problem(found: Problem) -> Json:
-    return {"path": found.path, "line": found.line, "message": found.message}
+    return {"path": found.path, "line": found.line, "message": mask(found.message)}
 
 
 def run_page(page: RunPage) -> Json:
@@ -206,6 +207,10 @@ def refusal(error: RefusedError) -> Json:
     if error.verdict is not None:
         data["verdict"] = verdict(error.verdict)
     return data
+
+
+def _head(judged: Verdict) -> Json:
+    return {"state": judged.state, "reason": judged.reason, "message": _masked(judged.message)}
 
 
 def _candidate(stored: Run) -> Json:
