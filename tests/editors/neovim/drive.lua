@@ -56,6 +56,12 @@ function user.goes_to(part)
   assert(vim.fn.search("\\V" .. part, "cw") > 0)
 end
 
+function user.sees_in(highlight, part)
+  user.goes_to(part)
+  local marks = vim.inspect_pos().extmarks
+  assert(#marks == 1 and marks[1].opts.hl_group == highlight, vim.inspect(marks))
+end
+
 function user.is_told(part)
   user.wait("the message " .. part, function()
     return has(table.concat(user.messages, "\n"), part)

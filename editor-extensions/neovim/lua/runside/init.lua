@@ -10,6 +10,11 @@ local HIGHLIGHTS = {
   RunsideWorking = "DiagnosticInfo",
   RunsideOwned = "DiagnosticHint",
   RunsideBlocked = "DiagnosticError",
+  RunsidePrompt = "DiagnosticInfo",
+  RunsideStep = "Comment",
+  RunsideFailed = "DiagnosticError",
+  RunsideAdded = "Added",
+  RunsideRemoved = "Removed",
 }
 
 ---Calling this is optional, unless the plugin joined 'runtimepath' after start-up.

@@ -16,8 +16,9 @@ end
 
 function M.forget(name)
   local run = server.ask("getRun", { run = name })
+  local key = run.link and run.link.key or run.key -- What a session keeps is its conversation.
   for _, kept in ipairs(server.ask("listKept").runs) do
-    local is_last = kept.key == run.key and kept.originalGone
+    local is_last = kept.key == key and kept.originalGone
     if is_last and not ui.confirm("The agent has deleted its own copy.", "Delete the last one") then
       return
     end

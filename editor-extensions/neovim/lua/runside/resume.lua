@@ -14,7 +14,8 @@ local function show(run, verdict)
   }
   local function section(items, describe)
     if #items > 0 then
-      vim.list_extend(lines, { {}, unpack(vim.tbl_map(describe, items)) })
+      table.insert(lines, {})
+      vim.list_extend(lines, vim.tbl_map(describe, items))
     end
   end
   section(verdict.checks, function(check)

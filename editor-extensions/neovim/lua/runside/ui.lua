@@ -74,6 +74,17 @@ function M.draw(buffer, lines)
   end
 end
 
+---Give whole lines a highlight each, in place of those that they had.
+---@param highlights table<integer, string> By line number, counted from `offset`.
+function M.colour_lines(buffer, offset, highlights)
+  vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
+  for number, highlight in pairs(highlights) do
+    local row = offset + number - 1
+    local mark = { end_row = row + 1, hl_group = highlight, strict = false }
+    vim.api.nvim_buf_set_extmark(buffer, namespace, row, 0, mark)
+  end
+end
+
 ---Show lines in a window of their own, in the middle of the screen.
 ---@param lines runside.Line[]
 function M.float(title, lines)

@@ -56,6 +56,7 @@ local function draw(buffer, view)
     vim.treesitter.stop(buffer)
   end
   splice(buffer, #view.header, body.lines, view.body.lines)
+  ui.colour_lines(buffer, #view.header, view.body.highlights)
 
   for _, window in ipairs(following) do
     vim.api.nvim_win_set_cursor(window, { #view.header + #view.body.lines, 0 })

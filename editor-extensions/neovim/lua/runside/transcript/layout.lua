@@ -4,6 +4,8 @@ local keys = require("runside.keys")
 
 local M = {}
 
+local DIFF_HIGHLIGHTS = { ["+"] = "RunsideAdded", ["-"] = "RunsideRemoved", ["@"] = "RunsideDim" }
+
 local function fact(lines, label, value)
   if value and value ~= "" then
     table.insert(lines, ("- **%s:** %s"):format(format.markdown(label), format.markdown(value)))
@@ -50,16 +52,40 @@ local function hint(entry)
   end
 end
 
+local function heading_highlight(entry)
+  if entry.kind == "prompt" then
+    return "RunsidePrompt"
+  elseif entry.kind ~= "reply" then
+    return entry.tool and entry.tool.failed and "RunsideFailed" or "RunsideStep"
+  end
+end
+
+---Colour the diffs from line `first` on. Neovim comes with no parser for them.
+local function colour_diffs(body, first)
+  local closing, language
+  for number = first, #body.lines do
+    local line = body.lines[number]
+    if not closing then
+      closing, language = line:match("^( *```+)(.*)")
+    elseif line == closing then
+      closing = nil
+    elseif language == "diff" then
+      body.highlights[number] = DIFF_HIGHLIGHTS[line:sub(1, 1)]
+    end
+  end
+end
+
 ---@class runside.Body
 ---@field lines string[]
 ---@field levels string[] For each line, its value of 'foldexpr'.
 ---@field entries table[] For each line, its entry.
+---@field highlights table<integer, string> For some lines, a highlight group.
 ---@field starts table<integer, integer> For each entry's index, the line of its heading.
 
 ---A turn is a fold of level 1, and each step of the work within it one of level 2.
 ---@return runside.Body
 function M.body(entries)
-  local body = { lines = {}, levels = {}, entries = {}, starts = {} }
+  local body = { lines = {}, levels = {}, entries = {}, highlights = {}, starts = {} }
   local function add(line, level, entry)
     local number = #body.lines + 1
     body.lines[number], body.levels[number], body.entries[number] = line, level, entry
@@ -70,13 +96,15 @@ function M.body(entries)
     local level = is_step and "2" or "1"
     -- The blank line between two steps folds away with the first.
     add("", was_step and is_step and "2" or previous and "1" or "0", previous)
-    body.starts[entry.index] = #body.lines + 1
+    local start = #body.lines + 1
+    body.starts[entry.index], body.highlights[start] = start, heading_highlight(entry)
     local opening = entry.kind ~= "reply" and ">" .. level
     local text = vim.trim(entry.markdown) .. (hint(entry) and "\n" .. hint(entry) or "")
     for line in vim.gsplit(text, "\n", { plain = true }) do
       add(line, opening or level, entry)
       opening = nil
     end
+    colour_diffs(body, start)
     previous, was_step = entry, is_step
   end
   return body
