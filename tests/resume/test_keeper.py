@@ -106,6 +106,15 @@ def test_an_emptied_original_never_replaces_the_copy_nor_is_written_over(home, r
     window.keep(run)
     run.path.write_bytes(b"")
     assert outcome(window.tend().check(run)) == ("blocked", "transcript-gone")
+    assert window.scan().runs[run.id].title == "Wrap the gifts"
+    assert comes_back(home, run) == whole
+
+
+def test_an_original_that_was_cut_short_does_not_shorten_the_copy(home, run):
+    window, whole = Window(home), run.path.read_bytes()
+    window.keep(run)
+    run.path.write_bytes(whole[:-30])
+    window.scan().tend()
     assert comes_back(home, run) == whole
 
 

@@ -1,6 +1,7 @@
 """Remembering where runs worked, for stores that record no branch."""
 
 import json
+import os
 import shutil
 import stat
 import time
@@ -33,7 +34,48 @@ def test_a_branch_seen_long_after_the_run_is_not_passed_off_as_its_own(home, sho
     window = Window(home).tend()
     assert window.location(run).branch is None
     home.git(shop, "worktree", "remove", tree)
-    assert codes(window.check(run)) == ["branch-inferred", "uncommitted-work-lost"]
+    verdict = window.check(run)
+    assert codes(verdict) == ["branch-inferred", "uncommitted-work-lost"]
+    assert not any(warning.confirm for warning in verdict.warnings)
+
+
+def test_an_old_run_has_the_branch_that_its_worktree_never_left(home, shop, tree):
+    run = ran_in(home, tree, None)
+    os.utime(shop / ".git/worktrees/gifts/HEAD", (1, 1))
+    assert Window(home).tend().location(run).branch == "feat/gifts"
+
+
+def test_a_switch_since_an_old_run_was_first_seen_is_named_without_asking(home, tree):
+    run = ran_in(home, tree, None)
+    window = Window(home).tend()
+    home.git(tree, "switch", "-c", "feat/cards")
+    [warning] = window.tend().check(run).warnings
+    assert (warning.code, warning.confirm) == ("branch-differs", False)
+    assert "first seen on branch feat/gifts" in warning.message
+
+
+def test_a_husk_does_not_make_a_run_the_main_checkouts(home, shop):
+    nested = home.worktree(shop, shop / ".worktrees/cards", "feat/cards")
+    window, run = just_ran_in(home, nested)
+    home.git(shop, "worktree", "remove", nested)
+    nested.mkdir()
+    assert codes(window.tend().check(run)) == ["not-a-worktree"]
+    nested.rmdir()
+    window.prepare(run)
+    assert home.git(nested, "branch", "--show-current") == "feat/cards"
+
+
+def test_a_branch_is_still_followed_after_its_worktree_left_it_for_a_while(home, shop, tree):
+    run = ran_in(home, tree)
+    window = Window(home).tend()
+    home.git(tree, "switch", "--detach")
+    window.tend()
+    home.git(tree, "switch", "feat/gifts")
+    last = home.commit(tree, "More")
+    window.tend()
+    home.git(shop, "worktree", "remove", tree)
+    home.git(shop, "branch", "-D", "feat/gifts")
+    assert [offer.id for offer in window.check(run).offers] == [f"branch-at-{last:.12}"]
 
 
 def test_a_later_worktree_at_the_same_path_leaves_an_earlier_run_alone(home, shop, tree):
@@ -66,6 +108,12 @@ def test_a_detached_worktree_is_remembered_at_its_last_commit(home, shop, tree):
     home.git(shop, "worktree", "remove", tree)
     window.tend().prepare(run)
     assert home.git(tree, "rev-parse", "HEAD") == last
+
+    after_restoring = home.commit(tree, "Looser")
+    window.tend()
+    home.git(shop, "worktree", "remove", tree)
+    window.prepare(run)
+    assert home.git(tree, "rev-parse", "HEAD") == after_restoring
 
 
 def test_what_git_left_unanswered_is_noted_later(home, shop, tree, monkeypatch):

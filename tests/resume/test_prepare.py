@@ -3,7 +3,9 @@
 import os
 import shutil
 import signal
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -77,6 +79,31 @@ def test_a_stale_entrys_loose_commits_are_not_orphaned(home, shop, tree):
     shutil.rmtree(tree)
     Window(home, shop).prepare(run)
     assert loose in home.git(shop, "rev-list", "--all")
+
+
+def test_a_stale_entrys_submodule_commits_are_not_lost(home, shop, tree):
+    local = "-c", "protocol.file.allow=always"
+    home.env["PATH"] += f"{os.pathsep}{os.defpath}"  # `git submodule` is a shell script.
+    home.git(tree, *local, "submodule", "add", home.repository("src/paper"), "paper")
+    unpushed = home.commit(tree / "paper", "Only here")
+    home.commit(tree, "Use paper")
+    run = ran_in(home, tree)
+    shutil.rmtree(tree)
+    Window(home, shop).prepare(run)
+    home.git(tree, *local, "submodule", "update")
+    assert home.git(tree / "paper", "rev-parse", "HEAD") == unpushed
+
+
+def test_nothing_is_left_when_a_filter_fails_or_the_runs_folder_is_a_file_now(home, shop, tree):
+    run, in_a_file = ran_in(home, tree), ran_in(home, tree / "README.md")
+    window = Window(home, shop).tend()
+    shutil.rmtree(tree)
+    assert refusal(window, in_a_file).reason == "io-failed"
+    home.write(shop / ".git/info/attributes", "*.py filter=large\n")
+    home.git(shop, "config", "filter.large.smudge", "exit 1")
+    home.git(shop, "config", "filter.large.required", "true")
+    assert refusal(window, run).reason == "git-failed"
+    assert os.listdir(tree.parent) == [] and listed(home, shop) == [str(shop), str(tree)]
 
 
 def test_a_folder_with_files_in_it_is_never_touched(home, shop, tree):
@@ -201,6 +228,15 @@ def test_a_deleted_branch_is_offered_back_at_each_commit_with_evidence(home, sho
     assert home.git(tree, "rev-parse", "HEAD", "feat/gifts").split() == [pushed, pushed]
 
 
+def test_a_commit_made_since_runside_looked_is_offered_first(home, shop, tree):
+    run, seen = ran_in(home, tree), home.git(tree, "rev-parse", "HEAD")
+    window, made = Window(home, shop).tend(), home.commit(tree, "Later")
+    home.git(shop, "worktree", "remove", tree)
+    home.git(shop, "branch", "-D", "feat/gifts")
+    offers = window.check(run, commits=lambda: [Commit(made[:7], "feat/gifts", "Later", 1)]).offers
+    assert [offer.id for offer in offers] == [f"branch-at-{c:.12}" for c in (made, seen)]
+
+
 def test_resuming_where_the_branch_is_checked_out(home, shop, tree):
     run = ran_in(home, tree / "pkg")
     window = Window(home, shop).tend()
@@ -221,6 +257,25 @@ def test_resuming_where_the_repository_moved(home, shop, moved_to, remembered):
     assert Window(home, moved).prepare(run, accept="elsewhere").cwd == str(moved)
 
 
+def test_resuming_in_a_subfolder_of_a_repository_that_moved_unseen(home, shop):
+    run = claude.Session(home, home.write(shop / "docs/notes.md", "").parent).prompt("Go")
+    os.renames(shop, moved := home.path / "work/shop")
+    assert Window(home, moved).prepare(run, accept="elsewhere").cwd == f"{moved}/docs"
+
+
+@pytest.mark.parametrize("place", ["shop/.worktrees/cards", "shop-cards"])
+def test_a_worktree_that_moved_with_its_repository_is_not_made_twice(home, shop, place):
+    old = home.worktree(shop, f"src/{place}", "feat/cards")
+    home.write(old / "draft.py", "")
+    home.git(old, "add", "draft.py")
+    run = claude.Session(home, old, branch="feat/cards").prompt("Go")
+    moved = shop.parent.rename(home.path / "work")
+    window = Window(home, moved / "shop")
+    assert refusal(window, run).verdict.reason == "worktree-moved"
+    assert window.prepare(run, accept="elsewhere").cwd == str(moved / place)
+    assert home.git(moved / place, "status", "--short") == "A  draft.py"
+
+
 def test_a_stale_lock_is_lifted_on_request(home, shop, tree):
     run = ran_in(home, tree)
     home.git(shop, "worktree", "lock", "--reason", "agent at work", tree)
@@ -228,6 +283,10 @@ def test_a_stale_lock_is_lifted_on_request(home, shop, tree):
     window = Window(home, shop)
     verdict = refusal(window, run, accept="elsewhere").verdict
     assert (verdict.reason, "agent at work" in verdict.message) == ("worktree-locked", True)
+    wrap_git(home, 'case "$*" in *" worktree add "*) exit 1;; esac')
+    assert refusal(window, run, accept="unlock").reason == "git-failed"
+    assert "agent at work" in window.check(run).message
+    wrap_git(home, "")
     assert window.prepare(run, accept="unlock").restored
     assert outcome(window.check(run)) == ("ready", None)
 
@@ -252,3 +311,29 @@ def test_an_archived_thread_stays_so_when_codex_cannot_be_told(home, shop):
     window = Window(home, shop)
     assert "state_5.sqlite" in str(refusal(window, run, accept="unarchive"))
     assert list(run.store.rglob("rollout-*")) == [run.path]
+
+
+@pytest.mark.parametrize("step", ["link", "unlink"])
+def test_a_kill_while_unarchiving_never_leaves_a_false_ready(home, shop, step):
+    run = ran_in(home, shop, "main")
+    place = run.path
+    with closing(sqlite3.connect(run.store / "state_5.sqlite", isolation_level=None)) as index:
+        index.execute("CREATE TABLE threads (id, rollout_path, archived, archived_at)")
+        index.execute("INSERT INTO threads VALUES (?, ?, 1, 1)", (run.id, str(run.archive().path)))
+
+    def doomed():
+        real = getattr(os, step)
+
+        def fatal(path, *args):
+            return (
+                os.kill(os.getpid(), signal.SIGKILL) if run.id in str(path) else real(path, *args)
+            )
+
+        setattr(os, step, fatal)
+        Window(home, shop).prepare(run, accept="unarchive")
+
+    assert forked(doomed)() == -signal.SIGKILL
+    Window(home, shop).prepare(run, accept="unarchive")
+    assert outcome(Window(home, shop).check(run)) == ("ready", None)
+    with closing(sqlite3.connect(run.store / "state_5.sqlite")) as index:
+        assert index.execute("SELECT * FROM threads").fetchall() == [(run.id, str(place), 0, None)]

@@ -1,10 +1,12 @@
 """Resuming as an editor does it, through the server."""
 
+import os
 import shutil
+import time
 
 import pytest
 
-from tests.support import claude, gemini
+from tests.support import claude, gemini, pi
 from tests.support.client import ResponseError
 from tests.support.home import eventually
 
@@ -34,6 +36,40 @@ def test_a_remembered_run_is_restored_by_another_server_with_a_new_index(home, s
     assert (prepared["cwd"], prepared["restored"]) == (str(tree), True)
     assert home.git(tree, "rev-parse", "HEAD") == tip
     assert standing(server, run) == ("ready", None)
+
+
+def test_one_list_in_a_terminal_is_enough_to_remember_an_old_run(home, shop, tree):
+    home.install("pi")
+    run = pi.Session(home, tree, start=time.time() - 5 * 86400).prompt("Wrap").reply("Wrapped")
+    assert home.runside("list", cwd=shop).returncode == 0
+    last = home.commit(tree, "Later")
+    home.git(shop, "worktree", "remove", tree)
+    resumed = home.runside("resume", run.id, cwd=shop)
+    assert resumed.returncode == 0, resumed.stderr
+    assert home.git(tree, "rev-parse", "HEAD", "feat/gifts").split() == [last, last]
+
+
+def test_two_servers_restore_at_once(home, shop, tree, serve):
+    run = claude.Session(home, tree, branch="feat/gifts").prompt("Wrap the gifts")
+    home.git(shop, "worktree", "remove", tree)
+    message = {"method": "runside/prepareResume", "params": {"run": run.id}}
+    asked = [(server, server.begin(message)) for server in [serve(shop), serve(shop)]]
+    assert sorted(server.result(number)["restored"] for server, number in asked) == [False, True]
+
+
+def test_a_copy_that_an_upgrade_left_behind_does_not_replace_the_kept_one(home, shop, serve):
+    home.install("gemini")
+    run = gemini.Session(home, shop).prompt("Wrap the gifts").reply("Wrapped")
+    os.utime(left_over := run.write_document(), (1, 1))
+    whole = run.prompt("Add a ribbon").path.read_bytes()
+    server = serve(shop)
+    server.request("runside/keepRun", run=run.id)
+    run.path.unlink()
+    server.request("runside/sync")
+    left_over.unlink()
+    assert server.runs()[run.id]["resume"]["state"] == "restorable"
+    server.request("runside/prepareResume", run=run.id)
+    assert run.path.read_bytes() == whole
 
 
 def test_a_kept_run_is_read_searched_and_resumed_after_its_cli_deleted_it(home, shop, serve):

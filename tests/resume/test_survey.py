@@ -62,6 +62,25 @@ def test_a_deleted_clone_is_not_restored_from_another_projects_main(home, shop):
     assert not window.here(run)
 
 
+@pytest.mark.parametrize("branch", ["dev", "develop"])
+def test_any_other_free_branch_names_its_repository(home, shop, branch):
+    home.git(shop, "branch", branch)
+    run = ran_in(home, home.path / "wt/next", branch)
+    verdict = Window(home, shop).check(run)
+    assert outcome(verdict) == RESTORABLE and "repo-inferred" in codes(verdict)
+
+
+def test_a_folder_gone_from_its_own_worktree_does_not_blame_the_branch(home, shop, tree):
+    run = ran_in(home, tree / "pkg")
+    window = Window(home, shop).tend()
+    shutil.rmtree(tree / "pkg")
+    verdict = window.check(run)
+    assert (verdict.reason, [offer.id for offer in verdict.offers]) == (
+        "folder-gone",
+        ["elsewhere"],
+    )
+
+
 def test_the_store_may_name_a_bare_repository(home, shop):
     bare = home.path / "state/history.git"
     home.git(home.path, "clone", "--bare", shop, bare)

@@ -84,6 +84,11 @@ def test_restorable_says_what_does_not_come_back():
     assert codes(verdict) == ["uncommitted-work-lost"]
 
 
+def test_a_kept_copy_of_an_archived_thread_is_not_called_restorable():
+    needs = {"missing": "/a", "unarchive": (Move("/a", "/b"),)}
+    assert outcome(judge(facts(THERE, needs, kept=True, put_back=True))) == ("blocked", "archived")
+
+
 def test_a_guess_at_liveness_is_called_one():
     assert "guess" in judge(facts(THERE, {"live": "a writer", "live_is_guess": True})).message
     assert "guess" not in judge(facts(THERE, {"live": "process 5"})).message

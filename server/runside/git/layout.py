@@ -3,7 +3,6 @@
 import os
 import stat
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -69,20 +68,6 @@ def bare_at(folder: str) -> Checkout | None:
     return Checkout(folder, folder, folder) if all(map(os.path.exists, parts)) else None
 
 
-def _watched_paths(common_folder: str) -> list[str]:
-    """Return the paths of which one changes whenever a branch or a worktree does."""
-    head = "reftable/tables.list" if os.path.isdir(f"{common_folder}/reftable") else "HEAD"
-    names = ("config", "packed-refs", "worktrees")
-    paths = [f"{common_folder}/{name}" for name in (head, *names)]
-    # git replaces a ref by renaming, which touches its folder.
-    paths += [folder for folder, _, _ in os.walk(f"{common_folder}/refs/heads")]
-    with suppress(OSError):
-        for name in os.listdir(f"{common_folder}/worktrees"):
-            entry = f"{common_folder}/worktrees/{name}"
-            paths += [f"{entry}/{head}", f"{entry}/gitdir", f"{entry}/locked"]
-    return paths
-
-
 def stamp(paths: Iterable[str]) -> Stamp:
     stamps: Stamp = []
     for path in paths:
@@ -95,11 +80,23 @@ def stamp(paths: Iterable[str]) -> Stamp:
 
 
 def switched_at(checkout: Checkout) -> float:
-    """Return when a checkout last changed branch, or was made."""
+    """Return a time since which a checkout has not changed branch."""
     try:
-        return os.stat(f"{checkout.git_folder}/HEAD").st_mtime
+        return os.stat(f"{checkout.git_folder}/{_head_file(checkout.common_folder)}").st_mtime
     except OSError:
         return float("inf")
+
+
+def entry_folder(common_folder: str, top: str) -> str | None:
+    """Return git's own folder for a linked worktree, whether or not that is still there."""
+    marker = os.path.realpath(os.path.join(top, ".git"))
+    entries = _entry_folders(common_folder)
+    return next((entry for entry in entries if _pointer(f"{entry}/gitdir", "") == marker), None)
+
+
+def is_cut_off(folder: str) -> bool:
+    """Say whether a folder is a linked worktree whose repository is not where it says."""
+    return os.path.isfile(os.path.join(folder, ".git")) and checkout_at(folder) is None
 
 
 def suspended_branch(top: str) -> str | None:
@@ -109,6 +106,29 @@ def suspended_branch(top: str) -> str | None:
         if checkout and (line := _line(f"{checkout.git_folder}/{name}")):
             return line.removeprefix("refs/heads/")
     return None
+
+
+def _watched_paths(common_folder: str) -> list[str]:
+    """Return the paths of which one changes whenever a branch or a worktree does."""
+    head = _head_file(common_folder)
+    paths = [f"{common_folder}/{name}" for name in (head, "config", "packed-refs", "worktrees")]
+    # git replaces a ref by renaming, which touches its folder.
+    paths += [folder for folder, _, _ in os.walk(f"{common_folder}/refs/heads")]
+    for entry in _entry_folders(common_folder):
+        paths += [f"{entry}/{head}", f"{entry}/gitdir", f"{entry}/locked"]
+    return paths
+
+
+def _head_file(common_folder: str) -> str:
+    """Name the file that a change of branch rewrites. With reftable, `HEAD` is only a stub."""
+    return "reftable/tables.list" if os.path.isdir(f"{common_folder}/reftable") else "HEAD"
+
+
+def _entry_folders(common_folder: str) -> list[str]:
+    try:
+        return [entry.path for entry in os.scandir(f"{common_folder}/worktrees")]
+    except OSError:
+        return []
 
 
 @lru_cache(maxsize=8192)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from runside.git import layout
-from runside.git.runner import git
+from runside.git.runner import SilenceError, git
 from runside.git.worktrees import is_draft
 from runside.model.errors import RefusedError
 from runside.model.repository import Repository, Worktree
@@ -67,6 +67,10 @@ class Snapshot:
         remotes = self._refs("refs/remotes/")
         return {name: tip for name, tip in remotes.items() if name.partition("/")[2] == branch}
 
+    def latest(self, commits: Iterable[str]) -> set[str]:
+        """Return those of some commits that none of the others builds on."""
+        return set(git(self.root, "merge-base", "--independent", *commits).split())
+
     def _ask(self, questions: set[str]) -> None:
         asked = [question for question in questions if question not in self._objects]
         answers = [""] * len(asked)
@@ -92,9 +96,9 @@ class Snapshot:
     def _read_worktrees(self) -> tuple[Worktree, ...]:
         try:
             listing, end = git(self.root, "worktree", "list", "--porcelain", "-z"), "\0"
-        except RefusedError as error:
-            if "did not answer" in str(error):
-                raise
+        except SilenceError:
+            raise
+        except RefusedError:
             listing, end = git(self.root, "worktree", "list", "--porcelain"), "\n"  # Before 2.36.
         worktrees = [_worktree(entry.split(end)) for entry in listing.split(end * 2) if entry]
         own = identity(self.root), identity(self.common_folder)

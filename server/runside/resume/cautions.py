@@ -40,15 +40,14 @@ def _of_transcript(facts: Facts) -> Iterator[Caution]:
     if expires_at is None or facts.kept or facts.needs.missing:
         return
     if (left := expires_at - facts.now) < _SOON:
-        days = int(left // _DAY)
-        when = (
-            "at its next start"
-            if left <= 0
-            else f"in {days} days"
-            if days > 1
-            else "in a day or two"
-        )
-        yield Caution("expires-soon", f"Its CLI may delete it {when}; keep it to hold a copy.")
+        message = f"Its CLI may delete it {_when(left)}; keep it to hold a copy."
+        yield Caution("expires-soon", message)
+
+
+def _when(seconds: float) -> str:
+    if seconds <= 0:
+        return "at its next start"
+    return f"in {seconds // _DAY:.0f} days" if seconds >= 2 * _DAY else "in a day or two"
 
 
 def _of_folder(site: Site) -> Iterator[Caution]:
@@ -58,8 +57,9 @@ def _of_folder(site: Site) -> Iterator[Caution]:
         yield Caution("not-a-worktree", message, confirm=True)
     elif site.branch and site.entry and site.entry.branch != site.branch:
         now = f"on {site.entry.branch}" if site.entry.branch else "detached"
-        message = f"It ran on branch {site.branch}, but {site.worktree} is {now} now."
-        yield Caution("branch-differs", message, confirm=True)
+        then = "It was first seen" if site.branch_inferred else "It ran"
+        message = f"{then} on branch {site.branch}, but {site.worktree} is {now} now."
+        yield Caution("branch-differs", message, confirm=not site.branch_inferred)
 
 
 def _of_restoring(site: Site) -> Iterator[Caution]:
@@ -69,5 +69,5 @@ def _of_restoring(site: Site) -> Iterator[Caution]:
     if site.branch_inferred:
         what = f"on branch {site.branch}" if site.branch else "detached"
         message = f"It records no branch; its worktree was seen {what}, but not while it ran."
-        yield Caution("branch-inferred", message, confirm=True)
+        yield Caution("branch-inferred", message)
     yield _LOST

@@ -1,6 +1,8 @@
 """The compressed copy of one file, which grows by a frame when the file does."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from pathlib import Path
@@ -67,21 +69,37 @@ def is_whole(copy: Copy, folder: Path) -> bool:
         return False
 
 
+def holds(copy: Copy, folder: Path, file: BinaryIO) -> bool:
+    """Say whether a file is only the start of what was copied."""
+    file.seek(0)
+    with suppress(RefusedError):
+        for chunk in _chunks(copy, folder):
+            start = file.read(len(chunk))
+            if start != chunk:
+                return chunk.startswith(start)
+    return False
+
+
 def unpack(copy: Copy, folder: Path, target: BinaryIO) -> None:
+    target.writelines(_chunks(copy, folder))
+
+
+def _chunks(copy: Copy, folder: Path) -> Iterator[bytes]:
     import zstandard
 
-    blob = folder / copy.blob
+    blob, size = folder / copy.blob, 0
+    damaged = RefusedError("corrupt", f"The kept copy {blob} of {copy.path} is damaged.")
     try:
         with open_regular(str(blob)) as file:
             frames = _Start(file, copy.stored)
             reader = zstandard.ZstdDecompressor().stream_reader(frames, read_across_frames=True)  # type: ignore[arg-type]
-            while target.tell() <= copy.size and (chunk := reader.read(_CHUNK)):
-                target.write(chunk)
-        whole = target.tell() == copy.size
+            while size <= copy.size and (chunk := reader.read(_CHUNK)):
+                size += len(chunk)
+                yield chunk
     except (zstandard.ZstdError, FileNotFoundError):
-        whole = False
-    if not whole:
-        raise RefusedError("corrupt", f"The kept copy {blob} of {copy.path} is damaged.")
+        raise damaged from None
+    if size != copy.size:
+        raise damaged
 
 
 @dataclass(slots=True)

@@ -10,6 +10,7 @@ from runside.git.worktrees import is_branch_name
 from runside.model.errors import RefusedError
 from runside.resume.facts import Evidence, Site
 from runside.resume.kept import Kept
+from runside.resume.sites import gone_parents
 from runside.resume.subject import Subject
 from runside.resume.tracing import Record, Tracer
 
@@ -17,7 +18,7 @@ from runside.resume.tracing import Record, Tracer
 def for_branch(
     site: Site, record: Record, subject: Subject, kept: Kept | None, look: Look
 ) -> list[Evidence]:
-    """Return the commits at which a deleted branch could come back, best founded first."""
+    """Return the commits at which a deleted branch could come back, the most advanced first."""
     checkout = look.repository_at(site.repo) if site.repo else None
     if checkout is None or site.branch is None or site.tip or site.git_failure:
         return []
@@ -28,27 +29,36 @@ def for_branch(
     for name, why in _leads(site.branch, snapshot, record, subject, kept):
         if commit := snapshot.commit(name):
             reasons.setdefault(commit, []).append(why)
-    return [Evidence(commit, " and ".join(whys)) for commit, whys in reasons.items()]
+    found = [Evidence(commit, " and ".join(whys)) for commit, whys in reasons.items()]
+    if len(found) > 1:
+        with suppress(RefusedError):
+            latest = snapshot.latest(reasons)
+            found.sort(key=lambda each: each.commit not in latest)
+    return found
 
 
 def other_folder(site: Site, tracer: Tracer) -> str | None:
     """Return the folder that has a run's branch now, or to which its repository may have moved."""
     if site.folder is None:
         return None
-    if site.holder:
-        top = site.holder.path
-    elif site.repo:
+    if site.repo is None:
+        return _in_namesake(site.folder, [checkout.root for checkout in tracer.known])
+    top = site.holder.path if site.holder else site.moved_to
+    if top is None:
         top = site.worktree if site.worktree and os.path.isdir(site.worktree) else site.repo
-    else:
-        name = os.path.basename(site.worktree or site.folder)
-        namesakes = [c.root for c in tracer.known if os.path.basename(c.root) == name]
-        if len(namesakes) != 1:
-            return None
-        top = namesakes[0]
     if not os.path.lexists(os.path.join(top, ".git")):
         return None
     inner = top + site.folder.removeprefix(site.worktree or site.folder)
     return inner if os.path.isdir(inner) else top
+
+
+def _in_namesake(folder: str, roots: list[str]) -> str | None:
+    """Find a folder again in the one repository that has its name, or a lost parent's."""
+    for top in (folder, *gone_parents(folder)):
+        namesakes = [root for root in roots if os.path.basename(root) == os.path.basename(top)]
+        if len(namesakes) == 1 and os.path.isdir(inner := namesakes[0] + folder.removeprefix(top)):
+            return inner
+    return None
 
 
 def _leads(

@@ -36,6 +36,8 @@ class Site:
     """The commit that a worktree made again would be at; None when git lacks it."""
     holder: Worktree | None = None
     """Another worktree that has the branch."""
+    moved_to: str | None = None
+    """Where the worktree went together with its repository, unknown to git."""
     obstacle: Refusal | None = None
     """Why no worktree can be made at the old path."""
 

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from runside.git.layout import bare_at, checkout_at
 from runside.git.worktrees import delete_ref, set_ref
 from runside.model.errors import RefusedError
 from runside.model.run import Problem, Run
@@ -43,6 +44,8 @@ class Keeper:
             before = self.manifests.load(run.key)
             if before is None and only_if_kept:
                 return None
+            if before and files and _is_left_over(files[0], before):
+                return before
             kept = replace(before, title=run.title or before.title) if before else _new(run)
             try:
                 _copy_files(kept, files, self.manifests.folder / run.key)
@@ -87,7 +90,7 @@ class Keeper:
             kept = self.manifests.load(key)
             if kept is None:
                 raise RefusedError("not-found", "That run is not kept.")
-            if kept.repo and os.path.isdir(kept.repo):
+            if kept.repo and (checkout_at(kept.repo) or bare_at(kept.repo)):
                 delete_ref(kept.repo, _ref(key))
             self.manifests.path(key).unlink()
             self._sweep(key)
@@ -155,6 +158,14 @@ def _files(run: Run) -> list[str]:
     return [path for path in dict.fromkeys(named) if not path.startswith("../")]
 
 
+def _is_left_over(path: str, kept: Kept) -> bool:
+    """Say whether an older file, such as a backup, stands in for the deleted one that is kept."""
+    own = kept.files[0]
+    # In whole seconds, since compressing a file may round its time.
+    modified = int(os.path.getmtime(os.path.join(kept.store, path)))
+    return path != own.path and kept.original_gone and modified < own.modified_ns // 10**9
+
+
 def _is_behind(kept: Kept, changed: str) -> bool:
     """Judge by stat alone, since listing a run's files can mean walking its store."""
     held = relative(changed, kept.store) in (copy.path for copy in kept.files)
@@ -200,8 +211,9 @@ def _copy_file(kept: Kept, path: str, before: Copy | None, folder: Path) -> Copy
     with open_regular(os.path.join(kept.store, path), beneath=beneath) as file:
         if before is None:
             return copies.pack(file, path, folder)
-        if os.fstat(file.fileno()).st_size == 0:
-            return before
+        size = os.fstat(file.fileno()).st_size
+        if size < before.size and copies.holds(before, folder, file):
+            return before  # It was cut short, and the copy has all that is left and more.
         is_log = path.endswith(".jsonl")
         if is_log and copies.continues(file, before):
             copy = copies.extend(file, before, folder)

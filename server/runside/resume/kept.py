@@ -30,7 +30,11 @@ class Kept:
 
     @property
     def original_gone(self) -> bool:
-        return not os.path.lexists(self.original(self.files[0]))
+        """An original that a crash has emptied is as good as gone."""
+        try:
+            return os.path.getsize(self.original(self.files[0])) == 0
+        except OSError:
+            return True
 
     def original(self, copy: Copy) -> str:
         return os.path.normpath(os.path.join(self.store, copy.path))

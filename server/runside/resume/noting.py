@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache, partial
 
 from runside.git.layout import switched_at
 from runside.git.repositories import Look
@@ -12,42 +13,51 @@ from runside.resume.places import Place, Sighting
 from runside.resume.subject import Subject
 from runside.resume.survey import Survey
 
-_WITNESS_SECONDS = 600
-"""How soon after a run's last activity a look still counts as made while it ran."""
-
 
 def sightings(survey: Survey, runs: Iterable[Run]) -> tuple[dict[str, Sighting], set[str]]:
     """Return the news by key, and the keys of runs for which git did not answer.
 
-    A run that has a place gets another only if it is seen at work there.
+    A run is witnessed if its folder has not changed branch since its last activity. One that has
+    a place gets another only then.
     """
     found, unseen = {}, set()
+    on_branch_since = cache(partial(_on_branch_since, survey.look))
     for run in runs:
-        record = survey.record(Subject(run))
-        recent = abs(survey.probe.now - (run.updated_at or 0)) < _WITNESS_SECONDS
-        if run.kind == "helper" or not run.cwd or (record.sighting and not recent):
+        if run.kind == "helper" or not run.cwd:
             continue
-        site = survey.site(record._replace(sighting=None))
+        record = survey.record(Subject(run))
+        witnessed = on_branch_since(run.cwd) <= (run.updated_at or 0)
+        if before := record.place:
+            if not witnessed or (run.branch and run.branch == before.branch and not before.ended):
+                continue
+            # Its worktree is named, or a husk of that would pass for a part of the main checkout.
+            site = survey.site(record._replace(sighting=None, worktree=before.worktree))
+        else:
+            site = survey.site(record)
         if site.git_failure:
             unseen.add(run.key)
-        elif place := _place(site, survey.look):
-            checkout = survey.look.checkout(run.cwd) if recent and site.present else None
-            witnessed = bool(checkout and switched_at(checkout) <= (run.updated_at or 0))
-            sighting = Sighting(place, witnessed)
-            if record.sighting is None or (witnessed and sighting != record.sighting):
-                found[run.key] = sighting
+        elif (place := _place(site, survey.look)) and (place, witnessed) != record.sighting:
+            found[run.key] = Sighting(place, witnessed)
     return found, unseen
 
 
 def followed(place: Place, look: Look) -> Place:
-    """Return a place with its HEAD as it is now, or marked as ended."""
+    """Return a place with its last commit as it is now, and marked as ended if it has gone."""
     checkout = None if place.ended else look.repository_at(place.repo)
     if checkout is None or (snapshot := look.snapshot(checkout)).failure:
         return place
     entry = snapshot.worktrees.get(look.identity(place.worktree))
-    if entry and entry.branch == place.branch:
+    if place.branch:
+        # A worktree that has left the branch, as in a rebase, may well come back to it.
+        return replace(place, head=snapshot.branches.get(place.branch, place.head), ended=not entry)
+    if entry and not entry.branch:
         return replace(place, head=entry.head or place.head)
-    return replace(place, head=snapshot.branches.get(place.branch or "", place.head), ended=True)
+    return replace(place, ended=True)
+
+
+def _on_branch_since(look: Look, folder: str) -> float:
+    checkout = look.checkout(folder) if os.path.isdir(folder) else None
+    return switched_at(checkout) if checkout else float("inf")
 
 
 def _place(site: Site, look: Look) -> Place | None:

@@ -12,14 +12,14 @@ from runside.resume import userdata
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """One worktree during one stay on one branch."""
+    """One worktree, and the branch that some runs had in it."""
 
     repo: str
     worktree: str
     branch: str | None
     head: str | None
     ended: bool = False
-    """The worktree has since gone or left the branch, so `head` is final."""
+    """The worktree has since gone, or is detached no longer, so `head` stays as it is."""
     runs: dict[str, bool] = field(default_factory=dict, compare=False)
     """The key of each run here, and whether it was seen here while it ran."""
 

@@ -95,7 +95,10 @@ class Resumer:
             again = survey()  # Another window may have done it meanwhile.
             # git's stale entry may be all that names the branch, and restoring clears it.
             self._note(again, [subject.run])
-            return prepare(again.facts(subject), fork=fork, accept=accept, put_back=put_back)
+            prepared = prepare(again.facts(subject), fork=fork, accept=accept, put_back=put_back)
+        if prepared.restored:
+            self._follow_again(survey(), subject)
+        return prepared
 
     def tend(self, survey: Survey, runs: Collection[Run]) -> None:
         """Remember where these new or changed runs work, and bring kept copies up to date."""
@@ -137,6 +140,12 @@ class Resumer:
     def kept_stores(self) -> list[Store]:
         """Return stores that hold the kept runs whose originals are gone."""
         return self._unpacked.stores()
+
+    def _follow_again(self, survey: Survey, subject: Subject) -> None:
+        """Take up a restored worktree, so that commits made in it from now on are remembered."""
+        back = survey.record(subject).place
+        self._places.note({}, lambda place: replace(place, ended=False) if place == back else place)
+        self._note(survey, [subject.run])
 
     def _note(self, survey: Survey, runs: Collection[Run]) -> None:
         """Remember places. Runs for which git or the disk fails wait for the next review."""

@@ -3,6 +3,7 @@
 import os
 from pathlib import PurePath
 
+from runside.git.layout import is_cut_off
 from runside.git.repositories import Look
 from runside.git.snapshot import Snapshot
 from runside.model.verdict import Refusal
@@ -34,12 +35,17 @@ def nearest_existing(path: str) -> str:
     return path
 
 
+def gone_parents(path: str) -> list[str]:
+    """Return the folders above a path that are missing too, the nearest first."""
+    return [str(parent) for parent in PurePath(path).parents if not os.path.lexists(parent)]
+
+
 def _examine_present(
     site: Site, folder: str, record: Record, look: Look, tracer: Tracer, thorough: bool
 ) -> None:
     place = record.place
-    if place and record.witnessed:
-        site.branch = site.branch or place.branch
+    if place and record.branch is None:
+        site.branch, site.branch_inferred = place.branch, not record.witnessed
     was = record.worktree or (place and place.worktree)
     checkout = look.checkout(folder)
     if checkout is None:
@@ -79,14 +85,16 @@ def _examine_gone(
     _recall(site, record, tracer.neighbour(folder))
     if site.branch:
         site.tip = snapshot.branches.get(site.branch)
-        holder = snapshot.holders.get(site.branch)
-        site.holder = holder if holder != site.entry else None
     elif site.entry and site.entry.head == site.commit:
         site.tip = site.commit
     else:
         site.tip = tracer.commit(snapshot, site.commit)
     if site.worktree is None or not within(look.identity(folder), look.identity(site.worktree)):
         site.worktree = _likely_top(folder, site, snapshot) if thorough else folder
+    holder = snapshot.holders.get(site.branch or "")
+    if holder and look.identity(holder.path) != look.identity(site.worktree):
+        site.holder = holder
+    site.moved_to = _moved_along(site.entry.path, snapshot.root) if site.entry else None
     site.obstacle = _obstacle(folder, look.real(site.worktree))
     site.git_failure = snapshot.failure
 
@@ -111,12 +119,22 @@ def _recall(site: Site, record: Record, neighbour: Place | None) -> None:
         site.commit = entry.head or site.commit  # It may have moved on since runside last looked.
 
 
+def _moved_along(top: str, root: str) -> str | None:
+    """Find a worktree that moved with its repository, or with a folder that holds both."""
+    places = (
+        os.path.join(new_parent, os.path.relpath(top, old_parent))
+        for old_parent in gone_parents(top)
+        for new_parent in (PurePath(root), *PurePath(root).parents)
+    )
+    return next(filter(is_cut_off, places), None)
+
+
 def _likely_top(folder: str, site: Site, snapshot: Snapshot) -> str:
     """Find the top of a worktree of which only one folder's path is known."""
-    gone = [str(path) for path in PurePath(folder).parents if not os.path.lexists(path)]
     if site.tip is None or os.path.basename(folder) == (site.branch or "").rpartition("/")[2]:
         return folder
-    tops = (top for top in reversed(gone) if snapshot.tracks(site.tip, relative(folder, top)))
+    gone = reversed(gone_parents(folder))
+    tops = (top for top in gone if snapshot.tracks(site.tip, relative(folder, top)))
     return next(tops, folder)
 
 

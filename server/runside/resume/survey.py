@@ -200,4 +200,7 @@ def _judgement(facts: Facts, record: Record, status: Status) -> Judgement:
 def _location(record: Record, site: Site) -> Location:
     named = record.repo or (record.place.repo if record.place else None)
     repo = (named or site.repo) if site.husk else (site.repo or named)
-    return Location(repo, site.worktree, site.branch)
+    # A guess at the branch is shown only where it is the one that restoring would check out.
+    return Location(
+        repo, site.worktree, None if site.present and site.branch_inferred else site.branch
+    )

@@ -12,8 +12,8 @@ from runside.model.repository import Worktree
 from runside.model.run import Run
 from runside.resume.places import Memory, Place, Sighting
 
-_EVERYONES = frozenset({"main", "master", "trunk", "develop", "dev"})
-"""Branch names that say nothing about which project a folder held."""
+_DEFAULT_BRANCHES = ("main", "master")
+"""Nearly every repository has one, so they say nothing about which project a folder held."""
 
 
 class Record(NamedTuple):
@@ -79,7 +79,7 @@ class Tracer:
         holders = self._holding(record.commit) or self._holding(place.head if place else None)
         if len(holders) == 1:
             return Trace(holders[0])
-        if record.repo or place or record.branch is None or record.branch in _EVERYONES:
+        if record.repo or place or record.branch is None or record.branch in _DEFAULT_BRANCHES:
             return None  # Where its repository is known and gone, a namesake is another project.
         free = [
             checkout

@@ -89,15 +89,21 @@ def writing(path: Path, publish: Callable[[Path, Path], None] = os.replace) -> I
 
 
 def move_to_new(source: str | Path, destination: str | Path) -> None:
-    """Move a file, or raise FileExistsError: it never replaces one."""
+    """Move a file, or raise FileExistsError: it never replaces another."""
     try:
         os.link(source, destination)
     except OSError:
-        if os.path.lexists(destination):
+        if is_in_the_way(destination, source):
             raise
-        os.rename(source, destination)  # This file system has no hard links.
-    else:
-        os.unlink(source)
+        os.replace(source, destination)  # There are no hard links here, or this one is made.
+    Path(source).unlink(missing_ok=True)
+
+
+def is_in_the_way(destination: str | Path, source: str | Path) -> bool:
+    """A move that was killed halfway leaves one file with both names, which is no obstacle."""
+    if not os.path.lexists(destination):
+        return False
+    return not os.path.samestat(os.lstat(destination), os.lstat(source))
 
 
 @contextmanager

@@ -121,16 +121,14 @@ def _installed(facts: Facts) -> _Stop | str:
 
 def _has_transcript(facts: Facts) -> _Stop | str:
     missing = facts.needs.missing
-    if facts.put_back:
-        return "The kept copy has its transcript."
-    if missing:
+    if missing and not facts.put_back:
         way_out = "put it back from a backup, or start a new run"
         if facts.kept:
             way_out = "if an empty file is there, remove it and the kept copy can go back"
         return _Stop("transcript-gone", f"Its CLI no longer has {missing}; {way_out}.")
     if facts.needs.unarchive:
         return _Stop("archived", "It is archived; unarchive it to resume it.")
-    return "Its CLI has its transcript."
+    return "The kept copy has its transcript." if facts.put_back else "Its CLI has its transcript."
 
 
 def _folder(facts: Facts) -> _Stop | str:
@@ -200,6 +198,9 @@ def _free(facts: Facts) -> _Stop | str:
         where = f"its branch {site.branch} is checked out in {site.holder.path}"
         way_out = "switch that to another branch or remove it"
         return _Stop("branch-in-use", f"Its folder {site.folder} is gone, and {where}; {way_out}.")
+    if site.moved_to:
+        moved = f"Its worktree {site.worktree} has moved to {site.moved_to}"
+        return _Stop("worktree-moved", f"{moved}; tell git with `git worktree repair`.")
     if site.entry and site.entry.locked is not None:
         why = f" ({site.entry.locked})" if site.entry.locked else ""
         message = f"Its worktree {site.worktree} is gone but still locked in git{why}; unlock it."
