@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from runside import __version__
 from runside.cli.table import Column, print_table
-from tests.support import claude, codex
+from tests.support import argonauts, claude, codex
 from tests.support.home import RUNSIDE
 from tests.support.views import HOSTILE, SECRET, has_controls
 
@@ -132,3 +132,10 @@ def test_the_shell_completes_commands_and_run_ids(home, shop):
     assert complete("runside --all --source cod") == ["plain,codex"]
     assert titles(home, shop) == ["Hi"]  # Completion does not wait for a first index.
     assert complete(f"runside show {session.id[:3]}") == [f"plain,{session.id}"]
+
+
+def test_a_very_long_id_gives_way_to_a_key_that_works(home, shop):
+    argonauts.Journal(home, shop).start().session().helper("toolu_" + "0" * 30, "completed")
+    rows = home.runside("list", "--flat", cwd=shop).stdout.splitlines()[1:]
+    (key,) = (row.split()[0] for row in rows if not row.startswith("run-"))
+    assert "toolu_" in json.loads(home.runside("show", key, "--json").stdout)["run"]["id"]

@@ -143,6 +143,6 @@ def test_a_folder_that_is_missing_does_not_become_a_file(home, shop):
     assert not (shop / "exports").exists()
 
 
-def test_a_start_past_the_end_says_how_long_the_transcript_is(home, shop):
+def test_a_start_past_the_end_says_where_the_transcript_ends(home, shop):
     claude.Session(home, shop).prompt("Fix the cart")
-    assert "the transcript has 1." in home.runside("show", "--from", "9", cwd=shop).stderr
+    assert "Its last entry is #0." in home.runside("show", "--from", "9", cwd=shop).stderr

@@ -13,6 +13,7 @@ from runside.cli.output import STYLES, Piece, note, print_json
 from runside.cli.session import finish_indexing, session
 from runside.cli.table import Column, print_table
 from runside.model.results import Filter, RunPage, RunView
+from runside.model.run import Run
 from runside.render import summary, wire
 from runside.render.words import ago, counted
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _PAGE = 1000
 _PATIENCE = 3.0
+_LONGEST_ID = 36
 
 
 @click.command("list")
@@ -64,7 +66,7 @@ def _gather(service: "Service", only: Filter, limit: int) -> RunPage:
 def print_runs(service: "Service", views: Sequence[RunView], *, projects: bool = False) -> None:
     print_table(
         [
-            Column("ID", [(service.short_name(view.run), "blue") for view in views]),
+            Column("ID", [(_name(service, view.run), "blue") for view in views]),
             Column("Updated", [ago(view.updated_at) for view in views], need=2),
             Column("Agent", [view.run.agent or view.run.source for view in views], 4, most=14),
             Column("Status", [(view.status, STYLES.get(view.status, "")) for view in views], 6),
@@ -75,6 +77,12 @@ def print_runs(service: "Service", views: Sequence[RunView], *, projects: bool =
             Column("Title", [summary.title(view) for view in views]),
         ]
     )
+
+
+def _name(service: "Service", run: Run) -> str:
+    """One very long ID would crowd out every row's other columns, so its key stands in."""
+    name = service.short_name(run)
+    return name if len(name) <= _LONGEST_ID else run.key
 
 
 def _resume(view: RunView) -> Piece:

@@ -73,7 +73,7 @@ def show(
         for problem in head.problems:
             note(summary.problem_text(problem), "yellow")
         if start == head.total and not follow:
-            note(f"There is no entry to show: the transcript has {head.total:,}.")
+            note(f"Its last entry is #{start - 1}." if start else "Its transcript is empty.")
         if follow:
             _follow(service, open_page, start, _print_json_line if as_json else _Printer(full))
         for entry in entries:
