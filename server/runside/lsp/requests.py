@@ -8,6 +8,7 @@ from runside.lsp import params
 from runside.lsp.server import Cancel, Server
 from runside.model.errors import RefusedError
 from runside.render import wire
+from runside.render.diagnosis import diagnosis_text
 from runside.render.wire import Json
 
 MAX_RESULTS = 25_000
@@ -20,8 +21,8 @@ def register(server: Server) -> None:
 
 
 def _list_runs(server: Server, given: params.ListRuns, _: Cancel) -> Json:
-    only = given.filter(given.query or None)
-    return wire.run_page(server.service.list_runs(only, given.offset, given.limit))
+    page = server.service.list_runs(given.filter(given.query), given.offset, given.limit)
+    return wire.run_page(page)
 
 
 def _get_run(server: Server, given: params.OneRun, cancel: Cancel) -> Json:
@@ -112,8 +113,6 @@ def _sync(server: Server, _: params.Nothing, cancel: Cancel) -> Json:
 
 
 def _diagnose(server: Server, *_: object) -> Json:
-    from runside.render.diagnosis import diagnosis_text
-
     return {"text": diagnosis_text(server.service.diagnose())}
 
 

@@ -27,6 +27,7 @@ from runside.lsp.validation import strict_converter, structure
 from runside.model.errors import CancelledError, RefusedError
 from runside.model.results import Mention, RunView
 from runside.render import wire
+from runside.render.card import card
 from runside.service import Service
 
 T = TypeVar("T")
@@ -127,8 +128,6 @@ class Server(LanguageServer):
         return self.service.find_runs(text, at)
 
     def card(self, runs: Sequence[RunView], *, markdown: bool = True) -> str:
-        from runside.render.card import card
-
         return card(runs, markdown=markdown, command_links=markdown and self.options.command_links)
 
     def report_server_error(self, error: Exception, source: Any) -> None:
