@@ -4,7 +4,7 @@
 
 ;; In a log, with point on a run ID:
 ;;
-;;   the echo area    describes the run (all of it: C-h .)
+;;   the echo area    describes the run
 ;;   M-.              opens its transcript
 ;;   C-c C-a          opens, checks or restores it
 ;;   C-c C-r          picks a run by title, ID or branch
@@ -21,7 +21,13 @@
 
 (define-derived-mode runside-log-mode fundamental-mode "Log"
   "Major mode for logs in which runside explains run IDs."
+  (setq-local eldoc-display-functions '(runside--echo-card eldoc-display-in-buffer))
   (eglot-ensure))
+
+(defun runside--echo-card (docs interactive)
+  "Echo DOCS whole, since Eglot's one line leaves out the verdict.
+INTERACTIVE is as for `eldoc-display-functions'."
+  (eldoc-display-in-echo-area (mapcar (lambda (doc) (list (car doc))) docs) interactive))
 
 (add-to-list 'auto-mode-alist '("\\.log\\'" . runside-log-mode))
 (add-to-list 'revert-without-query "/runside/\\(Cache/\\)?transcripts/")
