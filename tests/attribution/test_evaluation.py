@@ -1,6 +1,6 @@
 """Precision and recall on repositories whose every line has a known author.
 
-`pytest -s` prints the figures that docs/why.md quotes.
+`pytest -s` prints the figures that docs/searching.md quotes.
 """
 
 import random
@@ -8,13 +8,17 @@ from collections import Counter
 
 from runside.service import Service
 from tests.attribution.workshop import Workshop
+from tests.support import claude
 
 SEEDS = range(3)
+KINDS = ["claude", "codex", "old codex"]
 NOUNS = ["cart", "order", "price", "stock", "coupon", "invoice", "tax", "refund", "parcel", "user"]
 VERBS = ["load", "check", "round", "merge", "price", "send", "count", "split"]
 # What everyone writes again and again, and what no one can be said to have written.
 COMMON = ["    return result", "    result = []", "    if not items:", "        return None"]
 TRIVIAL = ["", "    else:", "    )", "    pass"]
+# Clocks that agree, transcripts dated a year early, and a hurried one that runs ahead of git's.
+CONDITIONS = [{}, {"skew": -365 * 86_400, "newline": "\r\n"}, {"pace": 1, "skew": 20}]
 
 
 def function(rng):
@@ -36,14 +40,38 @@ def work(shop, rng, who, folder, name):
         shop.splice(who, name, rng.choice(starts), function(rng), context=rng.randint(1, 3))
     elif move < 0.9:
         at = rng.choice([at for at, line in enumerate(lines) if line.text.endswith("(items)")])
-        changed = f"{lines[at].text[:-1]}, limit={rng.randrange(999)})"
-        shop.splice(who, name, at, [changed], replacing=1, context=rng.randint(0, 2))
+        end = f", limit={rng.randrange(999)})"
+        call = lines[at].text.partition("=")[2].strip()
+        if isinstance(who, claude.Session) and sum(call in line.text for line in lines) == 1:
+            shop.substitute(who, name, call, call[:-1] + end)
+        else:
+            changed = lines[at].text[:-1] + end
+            shop.splice(who, name, at, [changed], replacing=1, context=rng.randint(0, 2))
     else:
-        shop.write(who, name, function(rng))
+        shop.write(who, name, function(rng), diff=rng.random() < 0.5)
 
 
-def build(home, rng):
-    shop = Workshop(home)
+def retype_lost_work(shop, rng):
+    """A person types a line just where an agent had it, in work that was thrown away."""
+    folder = shop.worktree("abandoned")
+    agent = shop.agent(rng.choice(KINDS), folder, folder.name)
+    shop.splice(agent, "tax.py", 0, ["import logging"])
+    shop.splice(agent, "tax.py", 1, function(rng))
+    if rng.random() < 0.5:
+        shop.commit(agent, "Log the tax")
+    shop.discard(folder)
+    shop.splice(shop.main, "tax.py", 0, ["import logging"])
+
+    kept = shop.files[shop.main]["cart.py"]
+    unfinished = "    raise NotImplementedError"
+    shop.splice(shop.agent(rng.choice(KINDS)), "cart.py", len(kept), [*function(rng), unfinished])
+    shop.undo("cart.py", kept)
+    shop.write(shop.main, "cart.py", ["class Later:", unfinished, ""])
+    shop.commit(shop.main, "Do it myself")
+
+
+def build(home, rng, conditions):
+    shop = Workshop(home, **conditions)
     for name in ("cart.py", "tax.py"):
         shop.write(shop.main, name, function(rng) + function(rng))
     shop.commit(shop.main, "Start the shop")
@@ -51,18 +79,22 @@ def build(home, rng):
     for step, how in enumerate(["merge", "squash", "rebase", "squash", "merge", "rebase"]):
         name, other = rng.sample(["cart.py", "tax.py"], 2)
         folder = shop.worktree(f"task-{step}")
-        agent = shop.agent(["claude", "codex"][step % 2], folder, folder.name)
+        if step == 4:  # It starts in the main checkout, and makes the worktree itself.
+            agent = shop.agent(rng.choice(KINDS))
+            shop.move(agent, folder)
+        else:
+            agent = shop.agent(KINDS[step % 3], folder, folder.name)
         for _ in range(3):
             work(shop, rng, agent, folder, name)
         agent.edit(name, "nothing", shop.files[shop.main][name][0].text, failed=True)
         shop.commit(rng.choice([agent, folder]), f"Finish task {step}")
         work(shop, rng, shop.main, shop.main, other)
         shop.commit(shop.main, "Tidy up")
-        shop.merge(folder, name, how, tidy=rng.random() < 0.7)
+        shop.merge(folder, name, how, tidy=step == 4 or rng.random() < 0.7)
 
     # Two runs add the same line, and only one of them is merged.
     rivals = [shop.worktree(f"rival-{number}") for number in range(2)]
-    for folder, kind in zip(rivals, rng.sample(["claude", "codex"], 2), strict=True):
+    for folder, kind in zip(rivals, rng.sample(KINDS, 2), strict=True):
         agent = shop.agent(kind, folder, folder.name)
         shop.splice(agent, "cart.py", 0, ["from decimal import Decimal", *function(rng)])
         shop.commit(agent, "Use decimals")
@@ -70,6 +102,7 @@ def build(home, rng):
     shop.merge(winner, "cart.py", "squash")
     shop.discard(loser)
 
+    retype_lost_work(shop, rng)
     shop.reformat("tax.py", lambda text: text.replace("    ", "\t").replace(" = ", "="))
     shop.commit(shop.main, "Reformat")
     shop.rename("cart.py", "basket.py")
@@ -79,6 +112,8 @@ def build(home, rng):
     shop.write(agent, "new.py", function(rng) + function(rng))
     for who in (agent, shop.main, agent, shop.main):
         work(shop, rng, who, shop.main, rng.choice(["basket.py", "new.py"]))
+    shop.write(shop.main, "new.py", function(rng))
+    shop.write(shop.agent(rng.choice(KINDS)), "new.py", function(rng))
     return shop
 
 
@@ -87,7 +122,7 @@ def test_precision_and_recall(home, monkeypatch):
     for seed in SEEDS:
         own = type(home)(home.path / f"seed-{seed}")
         monkeypatch.setenv("HOME", str(own.path))
-        shop = build(own, random.Random(seed))
+        shop = build(own, random.Random(seed), CONDITIONS[seed % 3])
         with Service() as service:
             service.sync()
             for name, lines in shop.files[shop.main].items():

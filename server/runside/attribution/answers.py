@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from runside.attribution import history
-from runside.attribution.changes import Change, Target
-from runside.attribution.diffs import essence
-from runside.attribution.lines import Origin, find_origin, is_trivial
+from runside.attribution.changes import Change, Transcripts, of_this_file
+from runside.attribution.diffs import essence, essences, is_trivial, letters
+from runside.attribution.lines import Inquiry, Origin
+from runside.attribution.target import Target
 from runside.catalog.catalog import Catalog
 from runside.catalog.tree import Tree
 from runside.masking import mask
@@ -37,20 +38,23 @@ def attribute(
     lines = re.split(r"\r\n|\r|\n", _read(path, line) if text is None else text)
     if line is not None and (line >= len(lines) or is_trivial(lines[line])):
         return []
-    target = Target(path, survey)
-    changes = target.changes(catalog, tree, set(map(essence, lines)))
-    found = _for_file(target, changes) if line is None else _for_line(target, changes, lines, line)
-    return [
-        Answer(
-            change.run,
-            change.entry,
-            _prompt(catalog, tree, change),
-            change.time,
-            mask(evidence),
-            mask(change.text)[:_DIFF_LENGTH],
-        )
-        for change, evidence in found
-    ]
+    target, transcripts = Target(path, survey), Transcripts(catalog, tree)
+    if line is None:
+        found = _for_file(target, transcripts, lines)
+    else:
+        found = _for_line(target, transcripts, lines, line)
+    return [_answer(change, transcripts.prompt(change), evidence) for change, evidence in found]
+
+
+def _answer(change: Change, prompt: str | None, evidence: str) -> Answer:
+    return Answer(
+        run=change.run,
+        entry=change.entry,
+        prompt=prompt and mask(prompt)[:_PROMPT_LENGTH],
+        time=change.time,
+        evidence=mask(evidence),
+        diff=mask(change.text)[:_DIFF_LENGTH],
+    )
 
 
 def _read(path: str, line: int | None) -> str:
@@ -63,9 +67,14 @@ def _read(path: str, line: int | None) -> str:
         raise RefusedError(reason, f"{path}: {problem(path, error).message}") from error
 
 
-def _for_file(target: Target, changes: list[Change]) -> Iterator[tuple[Change, str]]:
+def _for_file(
+    target: Target, transcripts: Transcripts, lines: list[str]
+) -> Iterator[tuple[Change, str]]:
+    changes, known = transcripts.changes(target), essences(lines)
+    if target.top and not all(change.place.traced for change in changes):
+        known += essences(history.former_lines(target.top, target.name))
     by_run: dict[str, list[Change]] = {}
-    for change in reversed(changes):
+    for change in reversed(of_this_file(changes, known)):
         by_run.setdefault(change.run.key, []).append(change)
     for latest, *earlier in by_run.values():
         what = f"The last of its {len(earlier) + 1} edits" if earlier else "Its one edit"
@@ -73,14 +82,15 @@ def _for_file(target: Target, changes: list[Change]) -> Iterator[tuple[Change, s
 
 
 def _for_line(
-    target: Target, changes: list[Change], lines: list[str], number: int
+    target: Target, transcripts: Transcripts, lines: list[str], number: int
 ) -> Iterator[tuple[Change, str]]:
-    if not any(essence(lines[number]) in change.diff.added for change in changes):
+    changes, line = transcripts.changes(target), essence(lines[number])
+    if not any(part in line and letters(part) for c in changes for part in c.diff.added):
         return
     text = "\n".join(lines)
-    blame = history.blame(target.top, target.name, number, text) if target.top else None
-    if origin := find_origin(lines, number, changes, blame):
-        yield origin.change, _evidence(target, origin, blame)
+    past = history.past(target.top, target.name, number, text) if target.top else history.Past()
+    if origin := Inquiry(lines, number, changes, past).origin(transcripts.readings):
+        yield origin.change, _evidence(target, origin, past.blame)
 
 
 def _evidence(target: Target, origin: Origin, blame: history.Blame | None) -> str:
@@ -101,13 +111,8 @@ def _evidence(target: Target, origin: Origin, blame: history.Blame | None) -> st
 
 
 def _where(target: Target, change: Change) -> str:
-    where = "" if change.name == target.name else f", when it was {change.name}"
-    if not change.traced:
-        return f"{where}, in {change.root}, a lost folder that only this content ties to here"
-    return where if change.is_here else f"{where}, in the worktree {change.root}"
-
-
-def _prompt(catalog: Catalog, tree: Tree, change: Change) -> str | None:
-    index = catalog.prompt_before(tree, change.run, change.entry)
-    found = catalog.entries(tree, change.run, [] if index is None else [index])
-    return next((mask(entry.text)[:_PROMPT_LENGTH] for _, entry in list(found)), None)
+    place = change.place
+    where = "" if place.name == target.name else f", when it was {place.name}"
+    if not place.traced:
+        return f"{where}, in {place.folder}, a lost folder whose edits fit this file"
+    return where if place.is_here else f"{where}, in the worktree {place.folder}"

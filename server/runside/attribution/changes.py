@@ -1,21 +1,19 @@
-"""Gathering the edits of one file from every worktree of its repository."""
+"""Gathering the edits of one file from the transcripts."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
 
-from runside.attribution import history
 from runside.attribution.diffs import Diff
+from runside.attribution.target import Place, Target
 from runside.catalog.catalog import Catalog, EditSighting
 from runside.catalog.tree import Tree
-from runside.model.entry import Commit
+from runside.model.entry import Commit, Entry
+from runside.model.errors import RefusedError
 from runside.model.run import Run
-from runside.resume import Survey
-from runside.system.paths import identity, within
 
-_TELLING_LENGTH = 20
+_TELLING_ADDED, _TELLING_SHOWN = 20, 30
+_LOOK_BACK = 200
 
 
 @dataclass
@@ -26,14 +24,9 @@ class Change:
     entry: int
     time: float | None
     text: str
-    root: str
-    """The worktree that it was made in."""
-    is_here: bool
-    name: str
+    place: Place
     commits: list[Commit]
     """Those that its run made afterwards."""
-    traced: bool
-    """False when only its content ties its vanished worktree to this repository."""
 
     @cached_property
     def diff(self) -> Diff:
@@ -44,112 +37,113 @@ class Change:
         return self.time or self.run.updated_at or 0, self.entry
 
 
-class Target:
-    """The file that is asked about."""
+class Transcripts:
+    """What the runs of one moment recorded. One that has changed since says nothing."""
 
-    def __init__(self, path: str, survey: Survey) -> None:
-        self.path, self._survey = os.path.realpath(path), survey
-        self._checkout = survey.look.checkout(os.path.dirname(self.path))
-        self.top = self._checkout.top if self._checkout else None
-        self.root = self.top or os.path.dirname(self.path)
-        self.name = os.path.relpath(self.path, self.root).replace(os.sep, "/")
-        self.former = history.former_names(self.top, self.name) if self.top else {}
+    def __init__(self, catalog: Catalog, tree: Tree) -> None:
+        self._catalog, self._tree = catalog, tree
+        self._commits: dict[str, list[Commit]] = {}
 
-    def changes(self, catalog: Catalog, tree: Tree, lines: set[str]) -> list[Change]:
-        """Return its edits, oldest first. `lines` are the essences of those it has now."""
-        names = [self.name, *self.former]
-        sightings = catalog.edits_named(tree, {name.rpartition("/")[2] for name in names})
-        placed = [(s, place) for s in sightings if (place := self._place(s, names))]
-        placed.sort(key=lambda pair: (pair[0].run.key, pair[0].entry))
-        found: list[Change] = []
-        for _, group in groupby(placed, key=lambda pair: pair[0].run.key):
-            found += self._load(catalog, tree, list(group))
-        found = [change for change in found if change.traced or _left_its_mark(change, lines)]
-        return sorted(_without_copies(found, tree), key=lambda change: change.order)
+    def changes(self, target: Target) -> list[Change]:
+        """Return a file's edits, oldest first."""
+        names = {name.rpartition("/")[2] for name in target.names}
+        named = self._catalog.edits_named(self._tree, names)
+        sightings = [sighting for sighting in named if target.may_be(sighting.path)]
 
-    def _place(self, sighting: EditSighting, names: list[str]) -> tuple[str, str, bool] | None:
-        """Return the worktree and name under which an edit may be of this file, and if surely."""
-        if not any(sighting.path.replace("\\", "/").lower().endswith(n.lower()) for n in names):
-            return None
-        look = self._survey.look
-        path = look.identity(sighting.path)
-        for name in names:
-            root = path[: -len(name) - 1]
-            if identity(f"{root}/{name}") != path or self._was_reused(name, sighting.time):
-                continue
-            if (ours := self._is_ours(root, sighting.run)) is not False:
-                return root, name, bool(ours)
+        def every_commit() -> Iterator[str]:
+            return (commit.sha for s in sightings for commit in self._commits_of(s.run))
+
+        def committed_here(run: Run) -> bool:
+            return any(target.has_commit(c.sha, every_commit) for c in self._commits_of(run))
+
+        by_run: dict[str, list[tuple[EditSighting, Place]]] = {}
+        for sighting in sorted(sightings, key=lambda sighting: sighting.entry):
+            if place := target.place(sighting, committed_here):
+                by_run.setdefault(sighting.run.key, []).append((sighting, place))
+        found = [change for placed in by_run.values() for change in self._load(placed)]
+        return sorted(self._without_copies(found), key=lambda change: change.order)
+
+    def prompt(self, change: Change) -> str | None:
+        """A helper whose task is not recorded has the prompt during which it was started."""
+        own = next(self._prompts(change.run, change.entry), None)
+        if own:
+            return own.text
+        for above in self._tree.ancestors(change.run):
+            document = self._tree.document(above)
+            for entry in self._prompts(above, document.total if document else 0):
+                if (entry.time or 0) <= (change.run.started_at or 0):
+                    return entry.text
         return None
 
-    def _was_reused(self, name: str, time: float | None) -> bool:
-        """Say whether an edit came after another file took a former name."""
-        later = name in self.former and (time or 0) > self.former[name]
-        return later and os.path.exists(os.path.join(self.root, name))
+    def readings(self, change: Change) -> list[str]:
+        """Return what tools that named the file showed the run in the steps before an edit."""
+        name = change.place.name.rpartition("/")[2]
+        earlier = range(max(0, change.entry - _LOOK_BACK), change.entry)
+        tools = [entry.tool for entry in self._entries(change.run, earlier).values() if entry.tool]
+        reads = [tool for tool in tools if name in tool.input and tool.category != "edit"]
+        return [tool.output for tool in reads if tool.output]
 
-    def _is_ours(self, root: str, run: Run) -> bool | None:
-        """Say whether a folder is or was a worktree of this repository; None if nothing tells."""
-        look = self._survey.look
-        if root == look.identity(self.root):
-            return True
-        if self._checkout is None:
-            return False
-        worktrees = look.snapshot(self._checkout).repository.worktrees
-        if any(look.identity(worktree.path) == root for worktree in worktrees):
-            return True
-        location = self._survey.locate(run)
-        ran_in = look.identity(location.worktree or run.cwd or "")
-        if os.path.isdir(root) or not within(ran_in, root):
-            return False
-        if location.repo:
-            return look.identity(location.repo) == look.identity(self._checkout.root)
-        # A deleted clone of another project was on `main` too.
-        return None if all(tree.branch != run.branch for tree in worktrees) else False
-
-    def _load(
-        self, catalog: Catalog, tree: Tree, placed: list[tuple[EditSighting, tuple[str, str, bool]]]
-    ) -> Iterator[Change]:
+    def _load(self, placed: list[tuple[EditSighting, Place]]) -> Iterator[Change]:
         run = placed[0][0].run
-        entries = dict(catalog.entries(tree, run, [sighting.entry for sighting, _ in placed]))
-        commits = catalog.commits(tree, run)
-        here = self._survey.look.identity(self.root)
-        for sighting, (root, name, traced) in placed:
+        entries = self._entries(run, [sighting.entry for sighting, _ in placed])
+        for sighting, place in placed:
             entry = entries.get(sighting.entry)
             edits = entry.tool.edits if entry and entry.tool else ()
             if diffs := [edit.diff for edit in edits if edit.path == sighting.path]:
-                later = [commit for commit in commits if commit.entry >= sighting.entry]
-                traced = traced or self._has_any(commits)
-                text = "\n".join(diffs)
-                yield Change(
-                    run,
-                    sighting.entry,
-                    sighting.time,
-                    text,
-                    root,
-                    root == here,
-                    name,
-                    later,
-                    traced,
-                )
+                later = [c for c in self._commits_of(run) if c.entry >= sighting.entry]
+                yield Change(run, sighting.entry, sighting.time, "\n".join(diffs), place, later)
 
-    def _has_any(self, commits: list[Commit]) -> bool:
-        snapshot = self._checkout and self._survey.look.snapshot(self._checkout)
-        return bool(snapshot and any(snapshot.commit(commit.sha) for commit in commits))
+    def _prompts(self, run: Run, entry: int) -> Iterator[Entry]:
+        """Yield the prompts up to an entry, the nearest first."""
+        while entry >= 0:
+            index = self._catalog.prompt_before(self._tree, run, entry)
+            if index is None:
+                return
+            yield from self._entries(run, [index]).values()
+            entry = index - 1
+
+    def _entries(self, run: Run, indexes: Sequence[int]) -> dict[int, Entry]:
+        try:
+            return dict(self._catalog.entries(self._tree, run, indexes))
+        except RefusedError as error:
+            if error.reason != "corrupt":
+                raise
+            return {}
+
+    def _commits_of(self, run: Run) -> list[Commit]:
+        if run.key not in self._commits:
+            self._commits[run.key] = self._catalog.commits(self._tree, run)
+        return self._commits[run.key]
+
+    def _without_copies(self, changes: list[Change]) -> Iterator[Change]:
+        """Leave out a fork's copies, and an orchestrator's where its conversation has the edits."""
+        editors = {change.run.key for change in changes}
+        first_seen_in: dict[tuple[object, ...], str] = {}
+        for change in sorted(changes, key=lambda c: (c.run.started_at or 0, c.run.updated_at or 0)):
+            link = self._tree.links.get(change.run.key)
+            mark = (change.time or change.run.key, change.place.root, change.text)
+            if link and link.key in editors:
+                continue
+            if first_seen_in.setdefault(mark, change.run.key) == change.run.key:
+                yield change
 
 
-def _left_its_mark(change: Change, lines: set[str]) -> bool:
-    """Say whether most of what an edit added is in the file, and that is too much for chance."""
-    kept = sum(len(line) for line in change.diff.added if line in lines)
-    return kept >= _TELLING_LENGTH and 2 * kept > sum(map(len, change.diff.added))
+def of_this_file(changes: list[Change], lines: Iterable[str]) -> list[Change]:
+    """Keep edits in an untraced folder only if one of them fits the lines that the file has had."""
+    text = "\n".join(lines)  # An edit's text may be part of a line.
+    tied = {
+        (change.run.key, change.place.root)
+        for change in changes
+        if change.place.traced or _fits(change.diff, text)
+    }
+    return [change for change in changes if (change.run.key, change.place.root) in tied]
 
 
-def _without_copies(changes: list[Change], tree: Tree) -> Iterator[Change]:
-    """Leave out a fork's copies, and an orchestrator's where its conversation has the edits."""
-    editors = {change.run.key for change in changes}
-    first_seen_in: dict[tuple[object, ...], str] = {}
-    for change in sorted(changes, key=lambda c: (c.run.started_at or 0, c.run.updated_at or 0)):
-        link = tree.links.get(change.run.key)
-        mark = (change.time or change.run.key, change.root, change.text)
-        if link and link.key in editors:
-            continue
-        if first_seen_in.setdefault(mark, change.run.key) == change.run.key:
-            yield change
+def _fits(diff: Diff, text: str) -> bool:
+    shown = diff.shown | {line for line in diff.removed if line in text}
+    return _mostly_in(diff.added, text, _TELLING_ADDED) or _mostly_in(shown, text, _TELLING_SHOWN)
+
+
+def _mostly_in(recorded: Collection[str], text: str, too_much_for_chance: int) -> bool:
+    kept = sum(len(line) for line in recorded if line in text)
+    return kept >= too_much_for_chance and 2 * kept > sum(map(len, recorded))

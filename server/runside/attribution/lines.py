@@ -1,23 +1,17 @@
 """Which edit introduced a line. A wrong answer is worse than none, so doubt gives none."""
 
-import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from runside.attribution.changes import Change
-from runside.attribution.diffs import Hunk, essence
-from runside.attribution.history import Blame
+from runside.attribution import neighbours
+from runside.attribution.changes import Change, of_this_file
+from runside.attribution.diffs import Row, essences, is_trivial, letters
+from runside.attribution.fragments import completed
+from runside.attribution.history import Past
 
-_WORD = re.compile(r"[^\W_]+")
-_BARE_KEYWORDS = re.compile(
-    r"(?i)\W*(?:else|try|finally|pass|break|continue|return|end|done|esac|then|default|endif)\W*"
-)
-_TELLING_LETTERS = 12
-_NEARBY = 3
-_LONGEST_RUN = 50
 _TELLING_SUBJECT = 8
-# Clocks, and git's whole seconds. A real diff is proof by itself, so it gets more benefit.
-_SLACK_SECONDS, _WHOLE_FILE_SLACK_SECONDS = 60, 2
+_CLOCK_SLACK_SECONDS = 60
 
 Tie = Literal["commit", "subject"]
 
@@ -30,111 +24,134 @@ class Origin(NamedTuple):
     """Whether the line's commit is one that the run made, or carries the subject of one."""
 
 
-def is_trivial(line: str) -> bool:
-    return sum(map(len, _WORD.findall(line))) < 2 or bool(_BARE_KEYWORDS.fullmatch(line))
+class Inquiry:
+    """One line of a file, and the file's changes, oldest first."""
 
+    def __init__(self, text: list[str], number: int, changes: list[Change], past: Past) -> None:
+        self._lines, self._at = essences(text), len(essences(text[:number]))
+        self._line = self._lines[self._at]
+        self._places = [at for at, line in enumerate(self._lines) if line == self._line]
+        self._blame = past.blame
+        self._now = set(self._lines)
+        self._before = Counter(essences(past.before.split("\n")))
+        self._then = Counter(essences(past.blame.text.split("\n") if past.blame else text))
+        """The file when the line arrived."""
+        ever = self._now.union(self._before, self._then)
+        self._changes = of_this_file(completed(changes, past.before), ever)
 
-def find_origin(
-    text: list[str], number: int, changes: list[Change], blame: Blame | None
-) -> Origin | None:
-    """`changes` come oldest first, and `blame` is None for a line that is not committed."""
-    lines = [line for line in map(essence, text) if line]
-    at = sum(bool(line.strip()) for line in text[:number])
-    origins: list[Origin] = []
-    for change in changes:
-        if _came_after(change, blame):
-            continue
-        if lines[at] in change.diff.removed and lines.count(lines[at]) == 1:
-            origins = [origin for origin in origins if not _undoes(change, origin.change)]
-        rewrites = change.diff.is_whole_file and _had_it(change, lines[at], changes)
-        if not rewrites and (origin := _claim(change, lines, at, blame)):
-            origins.append(origin)
+    def origin(self, readings: Callable[[Change], list[str]]) -> Origin | None:
+        """`readings` gives what a change's run had been shown of the file."""
+        origins: list[Origin] = []
+        for change in self._changes:
+            if self._came_after(change):
+                continue
+            if self._line in change.diff.removed and len(self._places) == 1:
+                origins = [origin for origin in origins if not _undoes(change, origin.change)]
+            origin = self._claim(change)
+            if origin and not (change.diff.is_whole_file and self._had_it(change, readings)):
+                origins.append(origin)
+        best = max(map(self._strength, origins), default=None)
+        strongest = [origin for origin in origins if self._strength(origin) == best]
+        return strongest[-1] if len({origin.change.run.key for origin in strongest}) == 1 else None
 
-    def strength(origin: Origin) -> tuple[object, ...]:
-        added, in_place = origin.change.diff.added, origin.change.is_here and blame is None
-        surviving = len(added.keys() & lines) / len(added)
+    def _strength(self, origin: Origin) -> tuple[bool, bool, bool, int, float]:
+        added = origin.change.diff.added
+        in_place = origin.change.place.is_here and self._blame is None
+        surviving = len(added.keys() & self._now) / len(added)
         return origin.tie == "commit", in_place, bool(origin.tie), origin.neighbours, surviving
 
-    best = max(map(strength, origins), default=None)
-    strongest = [origin for origin in origins if strength(origin) == best]
-    return strongest[-1] if len({origin.change.run.key for origin in strongest}) == 1 else None
-
-
-def _came_after(change: Change, blame: Blame | None) -> bool:
-    if blame is None or change.time is None:
-        return False
-    if change.diff.is_whole_file and not _tie(change, blame):
+    def _came_after(self, change: Change) -> bool:
+        blame, tie = self._blame, self._tie(change)
+        if blame is None or change.time is None or tie == "commit":
+            return False
         # A rebase renews the commit's time, but not its author's.
-        return change.time > blame.authored_at + _WHOLE_FILE_SLACK_SECONDS
-    return change.time > blame.committed_at + _SLACK_SECONDS
+        wary = change.diff.is_whole_file and not tie
+        made_at = blame.authored_at if wary else blame.committed_at
+        return change.time > made_at + _CLOCK_SLACK_SECONDS
+
+    def _claim(self, change: Change) -> Origin | None:
+        """Return an edit's claim to the line, if it added that text and this is where it went."""
+        tie, is_here = self._tie(change), change.place.is_here
+        for hunk, index in self._additions(change):
+            around = {at: neighbours.sides(hunk, index, self._lines, at) for at in self._places}
+            fits = [neighbours.fit(sides) for sides in around.values()]
+            fit = fits[self._places.index(self._at)]
+            if fit < max(fits) or fits.count(fit) > change.diff.added[self._line]:
+                continue
+            # With no neighbour to vouch for it, something else has to.
+            stands_alone = len(hunk) == 1 and (is_here or self._blame is not None)
+            moved = is_here and letters(self._line) >= neighbours.TELLING_LETTERS
+            in_company = neighbours.came_in_company(around[self._at])
+            placed = fit or (len(self._places) == 1 and (tie or stands_alone or moved))
+            if placed and self._landed(change, in_company):
+                return Origin(change, fit, tie)
+        return None
+
+    def _additions(self, change: Change) -> Iterator[tuple[list[Row], int]]:
+        if self._line in change.diff.added:
+            wanted = Row(self._line, is_new=True)
+            for hunk in change.diff.hunks:
+                yield from ((hunk, index) for index, row in enumerate(hunk) if row == wanted)
+
+    def _landed(self, change: Change, in_company: bool) -> bool:
+        """Tell an edit that reached this file from one that was thrown away and typed again."""
+        tie = self._tie(change)
+        if tie == "commit":
+            return True
+        # Work that its run committed lands as a whole, so a neighbour or two do not show it.
+        disputed = not tie and (change.commits or "commit" in map(self._tie, self._changes))
+        if in_company and not (self._blame and disputed):
+            return True
+        work = self._work(change)
+        kept = {line for line in work if line in self._then or line in self._now}
+        if self._blame is None and not change.place.is_here and kept == {self._line}:
+            return False
+        return 2 * len(kept) >= len(work) and 2 * sum(map(len, kept)) > sum(map(len, work))
+
+    def _work(self, change: Change) -> set[str]:
+        """Return what a run added for the same commit as this edit, less what edits took out."""
+        work: set[str] = set()
+        for other in self._changes:
+            if other.place.root == change.place.root:
+                gone = work if other.diff.is_whole_file else other.diff.removed.keys()
+                work = work - gone
+                if other.run is change.run and other.commits == change.commits:
+                    work.update(other.diff.added)
+        return {line for line in work if not is_trivial(line)} | {self._line}
+
+    def _had_it(self, write: Change, readings: Callable[[Change], list[str]]) -> bool:
+        """Say whether the line was in the file before an edit wrote it whole."""
+        if self._was_committed_before(write) or self._was_edited_before(write):
+            return True
+        # An agent can only write back what it has seen. Tools put numbers in front of lines.
+        seen = (line for output in readings(write) for line in essences(output.split("\n")))
+        return any(line.endswith(self._line) for line in seen)
+
+    def _was_committed_before(self, write: Change) -> bool:
+        """Say whether a commit had the line but not yet the rest. That needs no clock."""
+        only_restyled = self._before[self._line] >= self._then[self._line]
+        first = self._before if only_restyled else self._then
+        return any(not is_trivial(line) for line in (write.diff.shown & self._now) - first.keys())
+
+    def _was_edited_before(self, write: Change) -> bool:
+        had_it = False
+        for earlier in self._changes:
+            if earlier is write:
+                break
+            if earlier.place.root == write.place.root:
+                gone = earlier.diff.is_whole_file or self._line in earlier.diff.removed
+                had_it = self._line in earlier.diff.shown or (had_it and not gone)
+        return had_it
+
+    def _tie(self, change: Change) -> Tie | None:
+        if self._blame is None:
+            return None
+        if any(self._blame.commit.startswith(commit.sha) for commit in change.commits):
+            return "commit"
+        # A rebase keeps the subject, and a squash merge lists it.
+        subjects = [c.subject for c in change.commits if len(c.subject) >= _TELLING_SUBJECT]
+        return "subject" if any(subject in self._blame.message for subject in subjects) else None
 
 
 def _undoes(later: Change, earlier: Change) -> bool:
-    return later.root == earlier.root or later.is_here
-
-
-def _had_it(change: Change, line: str, changes: list[Change]) -> bool:
-    """Say whether an earlier edit shows the line in the file that this one wrote again."""
-    had_it = False
-    for earlier in changes:
-        if earlier is change:
-            break
-        if earlier.root == change.root:
-            shown = any(line in hunk.lines for hunk in earlier.diff.hunks)
-            gone = earlier.diff.is_whole_file or line in earlier.diff.removed
-            had_it = shown or (had_it and not gone)
-    return had_it
-
-
-def _claim(change: Change, lines: list[str], at: int, blame: Blame | None) -> Origin | None:
-    """Return an edit's claim to the line, if it added that text and this is where it went."""
-    line = lines[at]
-    if line not in change.diff.added:
-        return None
-    places = [number for number, other in enumerate(lines) if other == line]
-    tie = _tie(change, blame)
-    for hunk, index in _additions(change, line):
-        fits = [_fit(hunk, index, lines, place) for place in places]
-        fit = fits[places.index(at)]
-        if fit < max(fits) or fits.count(fit) > change.diff.added[line]:
-            continue
-        # With no neighbour to vouch for it, something else has to.
-        stands_alone = len(hunk.lines) == 1 and (change.is_here or blame is not None)
-        moved = change.is_here and sum(map(len, _WORD.findall(line))) >= _TELLING_LETTERS
-        if fit or (len(places) == 1 and (tie or stands_alone or moved)):
-            return Origin(change, fit, tie)
-    return None
-
-
-def _additions(change: Change, line: str) -> Iterator[tuple[Hunk, int]]:
-    for hunk in change.diff.hunks:
-        for index, (other, new) in enumerate(zip(*hunk, strict=True)):
-            if new and other == line:
-                yield hunk, index
-
-
-def _fit(hunk: Hunk, index: int, lines: list[str], place: int) -> int:
-    """Count the telling lines that lie on the same side of it in the hunk and in the file."""
-    reach = _LONGEST_RUN
-    before = hunk.lines[max(0, index - reach) : index], lines[max(0, place - reach) : place]
-    after = hunk.lines[index + 1 : index + 1 + reach], lines[place + 1 : place + 1 + reach]
-    count = 0
-    for recorded, present in ((before[0][::-1], before[1][::-1]), after):
-        pairs = enumerate(zip(recorded, present, strict=False))
-        unbroken = next((n for n, (a, b) in pairs if a != b), min(len(recorded), len(present)))
-        near = present[unbroken : 2 * _NEARBY]
-        shared = recorded[:unbroken] + [line for line in recorded[unbroken:_NEARBY] if line in near]
-        count += sum(not is_trivial(line) for line in shared)
-    return count
-
-
-def _tie(change: Change, blame: Blame | None) -> Tie | None:
-    if blame is None:
-        return None
-    if any(blame.commit.startswith(commit.sha) for commit in change.commits):
-        return "commit"
-    # A rebase keeps the subject, and a squash merge lists it.
-    subjects = [commit.subject for commit in change.commits]
-    if any(len(subject) >= _TELLING_SUBJECT and subject in blame.message for subject in subjects):
-        return "subject"
-    return None
+    return later.place.root == earlier.place.root or later.place.is_here

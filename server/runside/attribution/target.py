@@ -1,0 +1,103 @@
+"""The file that is asked about, and the other paths at which it is or was the same file."""
+
+import os
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import NamedTuple
+
+from runside.attribution import history
+from runside.catalog.catalog import EditSighting
+from runside.model.run import Run
+from runside.resume import Survey
+from runside.system.paths import identity, within
+
+
+class Place(NamedTuple):
+    """Where an edit was made."""
+
+    root: str
+    """The identity of its worktree."""
+    folder: str
+    """The same, as the run spelled it."""
+    name: str
+    is_here: bool
+    traced: bool
+    """False when only its content can tie its vanished worktree to this repository."""
+
+
+class Target:
+    def __init__(self, path: str, survey: Survey) -> None:
+        path = os.path.realpath(path)
+        self._survey, self._look = survey, survey.look
+        self._checkout = self._look.checkout(os.path.dirname(path))
+        self.top = self._checkout.top if self._checkout else None
+        self._root = self.top or os.path.dirname(path)
+        self.name = os.path.relpath(path, self._root).replace(os.sep, "/")
+        self._former = history.former_names(self.top, self.name) if self.top else {}
+        self.names = [self.name, *self._former]
+        self._was_tracked = cache(history.was_tracked)
+
+    def may_be(self, path: str) -> bool:
+        lowered = path.replace("\\", "/").lower()
+        return any(lowered.endswith(name.lower()) for name in self.names)
+
+    def place(self, sighting: EditSighting, committed_here: Callable[[Run], bool]) -> Place | None:
+        """Return where an edit was made, unless it was of another file."""
+        path, run = self._look.identity(sighting.path), sighting.run
+        for name in self.names:
+            root = path[: -len(name) - 1]
+            if self._look.identity(f"{root}/{name}") != path or self._was_reused(name, sighting):
+                continue
+            is_here = root == self._look.identity(self._root)
+            traced = is_here or self._was_worktree(root, name, run, committed_here)
+            if traced or self._may_have_been_worktree(root, run):
+                return Place(root, sighting.path[: -len(name) - 1], name, is_here, traced)
+        return None
+
+    def has_commit(self, sha: str, also: Callable[[], Iterable[str]]) -> bool:
+        return bool(self._checkout and self._look.snapshot(self._checkout).commit(sha, also))
+
+    def _was_reused(self, name: str, sighting: EditSighting) -> bool:
+        """Say whether an edit came after another file took a former name."""
+        later = name in self._former and (sighting.time or 0) > self._former[name]
+        return later and os.path.exists(os.path.join(self._root, name))
+
+    def _was_worktree(
+        self, root: str, name: str, run: Run, committed_here: Callable[[Run], bool]
+    ) -> bool:
+        if self._checkout is None:
+            return False
+        if root in self._look.snapshot(self._checkout).worktrees:
+            return True
+        if os.path.isdir(root):
+            return False
+        location = self._survey.locate(run)
+        ran_in = self._look.identity(location.worktree or run.cwd or "")
+        if not within(ran_in, root) or self._has_namesake(root, name):
+            return False
+        return self._is_this_repository(location.repo) if location.repo else committed_here(run)
+
+    def _may_have_been_worktree(self, root: str, run: Run) -> bool:
+        """Say whether a folder is gone, and nothing speaks against it."""
+        if self._checkout is None or os.path.isdir(root):
+            return False
+        location = self._survey.locate(run)
+        worktrees = self._look.snapshot(self._checkout).worktrees
+        if location.repo is None:
+            # A deleted clone of another project was on `main` too.
+            return run.branch is None or all(t.branch != run.branch for t in worktrees.values())
+        if not self._is_this_repository(location.repo):
+            return False
+        # A run can make a worktree and work there, but a deleted subfolder is none.
+        tops = [*worktrees, self._look.identity(location.worktree or root)]
+        top = max((top for top in tops if within(root, top)), key=len, default=root)
+        return top == root or not self._was_tracked(self._root, root[len(top) + 1 :])
+
+    def _has_namesake(self, root: str, name: str) -> bool:
+        """Say whether a lost folder may have been a subfolder, as `web` of `web/package.json`."""
+        parts = root.split("/")[1:]
+        tails = (parts[start:] for start in range(len(parts)))
+        return any(os.path.exists(os.path.join(self._root, *tail, name)) for tail in tails)
+
+    def _is_this_repository(self, repo: str) -> bool:
+        return bool(self._checkout and self._look.identity(repo) == identity(self._checkout.root))
