@@ -6,6 +6,7 @@ from pathlib import Path
 from runside.catalog.shard import Shard
 
 _WORD_BYTES = 8 << 20
+_MANY_ROWS = 10_000
 
 
 class Batch(Shard):
@@ -35,6 +36,13 @@ class Batch(Shard):
     def commit_after(self, seconds: float) -> None:
         if time.monotonic() - self._began_at > seconds:
             self.commit()
+
+    def finish(self) -> None:
+        self._write_words()
+        self.connection.commit()
+        if self.connection.total_changes > _MANY_ROWS:
+            # Or the log stays on disk at its largest while a window is open.
+            self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _write_words(self) -> None:
         insert = "INSERT INTO words (rowid, text) VALUES (?, ?)"

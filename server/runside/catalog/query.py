@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from itertools import accumulate
 
-from runside.catalog.words import UNSPACED, composed, fold, for_index
+from runside.catalog.words import composed, fold, for_index, is_one_word
 from runside.masking import mask
 from runside.model.errors import RefusedError
 
@@ -12,7 +13,6 @@ QUERY_LIMIT = 2000
 
 _TERM = re.compile(r'(?<!\S)"([^"]+)"(?!\S)|(\S+)')
 _TOKEN = re.compile(r"[A-Za-z0-9\x80-\U0010ffff]+")
-_LETTER = rf"[^\W_{UNSPACED}]"
 _AROUND_A_WORD = "\"'`“”‘’()[]{},.;:!?"
 _SNIPPET_BEFORE, _SNIPPET_LENGTH = 60, 200
 _SECRET_REACH = 8000  # The start of a private key can lie this far back.
@@ -29,8 +29,7 @@ class Query:
         typed = composed(typed.encode(errors="replace").decode())
         self.words: list[str] = []
         """Each word as it was typed."""
-        self._whole: list[re.Pattern[str]] = []
-        self._anywhere: list[re.Pattern[str]] = []
+        self._terms: list[_Term] = []
         phrases = []
         for quoted, bare in _TERM.findall(typed.replace("\0", " ")):
             is_prefix = bare.endswith("*") and bool(bare.strip("*"))
@@ -38,7 +37,7 @@ class Query:
             words = [word.strip(_AROUND_A_WORD) or word for word in words]
             if not (words := [word for word in words if fold(word)]):
                 continue
-            self._add_patterns([fold(word) for word in words], is_prefix)
+            self._terms.append(_Term([fold(word) for word in words], is_prefix))
             self.words += words
             if tokens := _TOKEN.findall(for_index(" ".join(words))):
                 phrases.append(f'"{" ".join(tokens)}"{" *" if is_prefix else ""}')
@@ -48,7 +47,7 @@ class Query:
     def matches(self, text: str, *, anywhere: bool = False) -> bool:
         """With `anywhere`, a term may also be part of a longer word."""
         folded = fold(text)
-        return all(term.search(folded) for term in (self._anywhere if anywhere else self._whole))
+        return all(any(term.ranges(folded, anywhere)) for term in self._terms)
 
     def snippet(self, text: str, *, anywhere: bool) -> tuple[str, list[Range]]:
         """Return one masked line around the first match, and where the matches are in it."""
@@ -65,19 +64,12 @@ class Query:
         shift = len(lead) - begin
         return line, [(a + shift, min(b, end) + shift) for a, b in ranges if a < end]
 
-    def _add_patterns(self, words: list[str], is_prefix: bool) -> None:
-        # The index only knows words. Punctuation inside one is checked here.
-        body = r"[\W_]+".join(map(re.escape, words))
-        self._anywhere.append(re.compile(body))
-        before = rf"(?<!{_LETTER})" if re.match(_LETTER, words[0]) else ""
-        after = rf"(?!{_LETTER})" if re.match(_LETTER, words[-1][-1]) and not is_prefix else ""
-        self._whole.append(re.compile(before + body + after))
-
     def _ranges(self, text: str, anywhere: bool) -> list[Range]:
         folded = fold(text)
-        terms = self._anywhere if anywhere else self._whole
         merged: list[Range] = []
-        for start, end in sorted(found.span() for t in terms for found in t.finditer(folded)):
+        for start, end in sorted(
+            found for t in self._terms for found in t.ranges(folded, anywhere)
+        ):
             if merged and start <= merged[-1][1]:
                 start, end = merged[-1][0], max(end, merged.pop()[1])
             merged.append((start, end))
@@ -86,3 +78,20 @@ class Query:
         # Folding can change a character's length.
         ends = list(accumulate(map(len, map(fold, text))))
         return [(bisect_right(ends, start), bisect_left(ends, end) + 1) for start, end in merged]
+
+
+class _Term:
+    """A word or a phrase. The index knows only its letters; its punctuation is checked here."""
+
+    def __init__(self, words: list[str], is_prefix: bool) -> None:
+        self._search = re.compile(r"[\W_]+".join(map(re.escape, words))).search
+        self._is_prefix = is_prefix
+
+    def ranges(self, folded: str, anywhere: bool) -> Iterator[Range]:
+        at = 0
+        while found := self._search(folded, at):
+            start, end = found.span()
+            runs_on = not self._is_prefix and is_one_word(folded, end)
+            if anywhere or not (is_one_word(folded, start) or runs_on):
+                yield start, end
+            at = start + 1

@@ -17,7 +17,7 @@ from runside.sources.log import LogSource
 from runside.sources.reading import problem
 
 # Between scans it rests this many times as long as one took, so that idling stays cheap.
-_PERIODIC_REST, _EVENT_REST = 700, 5
+_PERIODIC_REST, _EVENT_REST = 800, 5
 _SHORTEST_REST, _LONGEST_REST = 2.0, 120.0
 _RETRY_SECONDS = 60.0
 

@@ -11,7 +11,7 @@ from runside.sources import source
 
 _log = logging.getLogger(__name__)
 
-_STEP_MS = 40
+_STEP_MS = 50
 
 
 class _Watch(NamedTuple):

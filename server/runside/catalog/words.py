@@ -6,14 +6,18 @@ from collections.abc import Callable
 
 from runside.model.entry import Entry
 
-UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-    "\U00020000-\U0003ffff"
+_UNSPACED = (
+    range(0x0E00, 0x0F00),  # Thai, Lao
+    range(0x1000, 0x10A0),  # Myanmar
+    range(0x1780, 0x1800),  # Khmer
+    range(0x3040, 0x3100),  # Kana
+    range(0x3400, 0xA000),  # Han
+    range(0xAC00, 0xD7B0),  # Hangul, whose particles join the word before
+    range(0x20000, 0x40000),  # More Han
 )
 """Scripts without spaces between words. Each character is indexed alone and sought as a phrase."""
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
-_IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
@@ -44,11 +48,21 @@ def fold(text: str) -> str:
     return text.lower() if text.isascii() else text.translate(_FOLDED)
 
 
+def is_one_word(text: str, at: int) -> bool:
+    """Say whether the characters on the two sides of a position belong to the same word."""
+    pair = text[max(0, at - 1) : at + 1]
+    return len(pair) == 2 and pair.isalnum() and not any(map(_is_unspaced, pair))
+
+
 def for_index(text: str) -> str:
     """Prepare text for SQLite's `ascii` tokenizer, which folds and splits the ASCII in it."""
     if text.isascii():
         return text
     return _NOT_ASCII.sub(lambda found: found[0].translate(_SPLIT), text)
+
+
+def _is_unspaced(character: str) -> bool:
+    return not character.isascii() and any(ord(character) in script for script in _UNSPACED)
 
 
 def _fold_character(character: str) -> str:
@@ -58,7 +72,7 @@ def _fold_character(character: str) -> str:
 
 def _split_character(character: str) -> str:
     return "".join(
-        " " if not part.isalnum() else f" {part} " if _IS_UNSPACED(part) else part
+        " " if not part.isalnum() else f" {part} " if _is_unspaced(part) else part
         for part in _fold_character(character)
     )
 

@@ -23,7 +23,7 @@ DAMAGED, UNWRITABLE = 3, 4
 """Exit codes. The reason is the last line of output."""
 
 _PEEK_COMMIT_SECONDS = 0.1
-_READ_COMMIT_SECONDS = 1.0
+_READ_COMMIT_SECONDS = 2.0
 _LOOK_SECONDS = 0.02
 
 
@@ -64,7 +64,7 @@ class _Pass:
             self._read(job)
             self._shard.commit_after(_READ_COMMIT_SECONDS)
         self._shard.set_mark("read", goal)
-        self._shard.commit()
+        self._shard.finish()
 
     def _list_new(self) -> None:
         listed, latest = self._shard.mark("listed"), self._queue.last_ticket()

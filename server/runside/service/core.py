@@ -100,7 +100,7 @@ class Core:
 
     def _look(self) -> Look:
         owners_known, tree = self._indexer.owners_known, self._catalog.tree()
-        return Look(self._catalog, tree, self._survey(), self._resumer.is_kept, owners_known)
+        return Look(self._catalog, tree, self._survey(), owners_known)
 
     def _survey(self, *, fresh: bool = False) -> Survey:
         mirror = self._indexer.mirror

@@ -12,16 +12,9 @@ from runside.resume import Subject, Survey
 
 
 class Look:
-    def __init__(
-        self,
-        catalog: Catalog,
-        tree: Tree,
-        survey: Survey,
-        is_kept: Callable[[str], bool],
-        owners_known: bool,
-    ) -> None:
+    def __init__(self, catalog: Catalog, tree: Tree, survey: Survey, owners_known: bool) -> None:
         self.tree, self.survey = tree, survey
-        self._catalog, self._is_kept, self._owners_known = catalog, is_kept, owners_known
+        self._catalog, self._owners_known = catalog, owners_known
         self._views: dict[str, RunView] = {}
 
     def view(self, run: Run) -> RunView:
@@ -113,7 +106,7 @@ class Look:
             branch=judgement.location.branch,
             updated_at=tree.updated_at(run),
             verdict=judgement.verdict if self._owners_known else None,
-            kept=self._is_kept((link or run).key),
+            kept=(link or run).key in self.survey.shelf,
         )
 
 

@@ -13,9 +13,9 @@ from runside.service.look import Look
 _log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 1.0
-_REST = 700
+_REST = 1000
 """Between looks at every verdict it rests this many times as long as one took."""
-_LONGEST_REST_SECONDS = 10.0
+_LONGEST_REST_SECONDS = 20.0
 _VERDICTS_FOLLOWED = 1000
 
 _Standing = tuple[str | None, str | None, str]
