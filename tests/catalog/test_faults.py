@@ -172,3 +172,24 @@ def test_files_that_change_mid_read_end_up_as_they_are(home, serve):
         else:
             sessions.remove(session)
     assert_whole(server, sessions)
+
+
+def test_input_past_a_limit_is_refused_within_a_cap_on_memory_and_time(home):
+    if not PRLIMIT:
+        pytest.skip("a cap on memory needs prlimit")
+    endless = claude.Session(home, home.path).prompt("Before")
+    with endless.path.open("ab") as file:
+        file.writelines([b'{"text": "', *[b"a b " * 250_000] * 140, b'"}\n'])
+    endless.reply("After")
+    whole = home.write(".gemini/tmp/shop/chats/session-2026-01-01T00-00-0123abcd.json", "{")
+    os.truncate(whole, 8 << 30)
+    capped = [PRLIMIT, f"--data={600 << 20}", "--cpu=30", RUNSIDE]
+
+    def run(*args):
+        return subprocess.run([*capped, *args], env=home.env, capture_output=True, text=True).stdout
+
+    shown, diagnosis = run("show", endless.id), run("doctor")
+    assert "Before" in shown
+    assert "After" in shown
+    assert "past the limit of 128 MB" in diagnosis
+    assert "larger than the limit of 256 MB" in diagnosis

@@ -37,8 +37,6 @@ class Record:
     logs: tuple[str, ...] = ()
     """The files that its entries' places point into. Without any, a page reads the unit again."""
     attachments: tuple[str, ...] = ()
-    is_empty: bool = False
-    """It was read, and none of its runs has an entry."""
 
 
 def number(text: str) -> int:

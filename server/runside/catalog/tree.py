@@ -23,9 +23,14 @@ class Tree:
     def __init__(self, records: Iterable[Record], same_names: "Tree | None" = None) -> None:
         """`same_names` is an earlier tree with just these keys and IDs, as after an append."""
         self._spellings: Spellings | None = same_names._spellings if same_names else None
-        self.records = sorted(records, key=_precedence)
-        self.runs = {run.key: run for record in self.records for run in record.runs}
-        self.record_of = {run.key: record for record in self.records for run in record.runs}
+        self.records = sorted(records, key=lambda record: record.store.origin is not None)
+        self.runs: dict[str, Run] = {}
+        self.record_of: dict[str, Record] = {}
+        for record in self.records:
+            for run in record.runs:
+                first = self.runs.get(run.key)
+                if first is None or _knows_more(run, first, self.record_of[run.key]):
+                    self.runs[run.key], self.record_of[run.key] = run, record
         self.children: dict[str, list[Run]] = {}
         self.links: dict[str, Run] = {}
         self.owners: dict[str, Run] = {}
@@ -159,8 +164,9 @@ class Tree:
         return max(candidates, key=lambda run: (is_preferred(run), run.path), default=None)
 
 
-def _precedence(record: Record) -> int:
-    """A kept copy has its original's key. It gives way unless that has lost its transcript."""
-    if record.store.origin:
-        return 1
-    return 0 if record.is_empty else 2
+def _knows_more(copy: Run, original: Run, record: Record) -> bool:
+    """A kept copy gives way to its original, unless only an index row or a backup is left of it."""
+    if not record.complete:
+        return False
+    is_behind = (original.updated_at or 0) < (copy.updated_at or 0)
+    return is_behind or not record.documents[original.key].total

@@ -101,7 +101,6 @@ class _Writer:
                 documents=documents,
                 logs=tuple(reading.files) if self._is_log else (),
                 attachments=tuple(reading.attachments),
-                is_empty=not any(document.total for document in documents.values()),
             )
             _save(self._shard, record, unit, _bookmark(reading))
 

@@ -18,7 +18,7 @@ from runside.system.probe import Probe
 
 RUNS_CHANGED = "runside/runsChanged"
 
-_WATCH_SECONDS = 1
+_WATCH_SECONDS = 2
 _SWEEP_AFTER_SECONDS = 3
 
 

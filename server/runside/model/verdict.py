@@ -69,7 +69,7 @@ class Needs:
     unarchive: tuple[Move, ...] = ()
     """Set when it is archived: the moves that lift that."""
     on_unarchive: Callable[[], None] | None = None
-    """Tells the CLI's own index of those moves, once they are made. May raise RefusedError."""
+    """Tells the CLI's own index of those moves, before they are made. May raise RefusedError."""
 
     restorable: bool = True
     """False when a folder made again would not do."""

@@ -19,11 +19,12 @@ _UPDATE = "UPDATE threads SET archived = 0, archived_at = NULL, rollout_path = ?
 
 
 def moves(store: str, filenames: Sequence[str]) -> tuple[Move, ...]:
-    """Lead each of these files that is still in the archive to the folder of its day."""
+    """Lead each of these files from the archive to the folder of its day, unless it is there."""
+    days = {filename: filename.split("T")[0].split("-")[1:4] for filename in filenames}
     return tuple(
-        Move(path, os.path.join(store, ACTIVE, *filename.split("T")[0].split("-")[1:4], filename))
-        for filename in filenames
-        if os.path.exists(path := os.path.join(store, ARCHIVE, filename))
+        Move(os.path.join(store, ARCHIVE, filename), destination)
+        for filename, day in days.items()
+        if not os.path.exists(destination := os.path.join(store, ACTIVE, *day, filename))
     )
 
 
