@@ -147,10 +147,8 @@ def test_the_copy_follows_a_thread_into_the_archive(home, shop):
     run.archive()
     assert not window.scan().tend().resumer.kept()[0].original_gone
     run.path.unlink()
-    with pytest.raises(RefusedError) as refused:
-        window.scan().prepare(run)
-    assert refused.value.verdict.reason == "archived"
-    window.scan().prepare(run, accept="unarchive")
+    assert outcome(window.scan().check(run)) == ("blocked", "archived")
+    window.prepare(run, accept="unarchive")
     assert outcome(window.scan().check(run)) == ("ready", None)
 
 

@@ -60,14 +60,13 @@ def test_two_servers_restore_at_once(home, shop, tree, serve):
 def test_a_copy_that_an_upgrade_left_behind_does_not_replace_the_kept_one(home, shop, serve):
     home.install("gemini")
     run = gemini.Session(home, shop).prompt("Wrap the gifts").reply("Wrapped")
-    os.utime(left_over := run.write_document(), (1, 1))
+    os.utime(run.write_document(), (1, 1))
     whole = run.prompt("Add a ribbon").path.read_bytes()
     server = serve(shop)
     server.request("runside/keepRun", run=run.id)
     run.path.unlink()
-    server.request("runside/sync")
-    left_over.unlink()
     assert server.runs()[run.id]["resume"]["state"] == "restorable"
+    assert server.said(run.id)[-1] == ("prompt", "Add a ribbon")
     server.request("runside/prepareResume", run=run.id)
     assert run.path.read_bytes() == whole
 
