@@ -184,3 +184,14 @@ def test_a_lost_worktrees_run_is_listed_after_its_lines_were_replaced(service, s
     shop.commit(shop.main, "Drop coupons")
     service.sync()
     assert runs(service, shop.main / "cart.py") == [agent.id]
+
+
+def test_a_replacement_needs_no_neighbour_when_the_commit_lost_the_old_line(service, shop):
+    shop.write(shop.main, "rate.py", ["(", "    standard_rate_of_tax = 19", ")"])
+    shop.commit(shop.main, "Add the rate")
+    folder = shop.worktree("rate")
+    raised = ["    standard_rate_of_tax = 21"]
+    shop.splice(shop.agent("codex", folder, "rate"), "rate.py", 1, raised, replacing=1)
+    shop.commit(folder, "Raise it")
+    shop.merge(folder, "rate.py", "squash")
+    assert_authors(service, shop, "rate.py")

@@ -1,6 +1,8 @@
 """What git says of a file's former names and of a line's commit."""
 
 import re
+from contextlib import suppress
+from functools import lru_cache
 from io import BytesIO
 from typing import NamedTuple
 
@@ -29,12 +31,14 @@ class Past(NamedTuple):
     """The file in the last commit without the line."""
 
 
-def former_names(top: str, name: str) -> dict[str, float]:
+def former_names(top: str, head: str, name: str) -> dict[str, float]:
     """Map each path that a file had before to when it stopped having it."""
     names: dict[str, float] = {}
-    log = _log(top, name)
-    if not log and (old := _staged_from(top, name)):
-        names[old], log = float("inf"), _log(top, old)
+    log = ""
+    with suppress(RefusedError):  # The transcripts still speak for its present name.
+        log = _log(top, head, name)
+        if not log and (old := _staged_from(top, name)):
+            names[old], log = float("inf"), _log(top, head, old)
     for change in log.split("\x01")[1:]:
         if renamed := _RENAME.search(change):
             if renamed[1] == "C":  # The original of a copy is another file.
@@ -75,13 +79,15 @@ def past(top: str, name: str, line: int, text: str) -> Past:
     return Past(blame, *before)
 
 
-def _log(top: str, name: str) -> str:
+@lru_cache(maxsize=32)
+def _log(top: str, head: str, name: str) -> str:
+    """This walks the whole history, and a hover asks again for each line."""
     options = ("--follow", "--name-status", "-z", "--format=%x01%ct")
-    return _if_known(top, "log", *options, "--", _exact(name))
+    return git(top, "log", *options, head, "--", _exact(name))
 
 
 def _staged_from(top: str, name: str) -> str | None:
-    staged = _if_known(top, "diff", "--cached", "--name-status", "--find-renames", "-z")
+    staged = git(top, "diff", "--cached", "--name-status", "--find-renames", "-z")
     renames = _RENAME.findall("\0" + staged)
     return next((old for kind, old, new in renames if kind == "R" and new == name), None)
 

@@ -71,21 +71,25 @@ class Inquiry:
 
     def _claim(self, change: Change) -> Origin | None:
         """Return an edit's claim to the line, if it added that text and this is where it went."""
-        tie, is_here = self._tie(change), change.place.is_here
         for hunk, index in self._additions(change):
             around = {at: neighbours.sides(hunk, index, self._lines, at) for at in self._places}
             fits = [neighbours.fit(sides) for sides in around.values()]
             fit = fits[self._places.index(self._at)]
             if fit < max(fits) or fits.count(fit) > change.diff.added[self._line]:
                 continue
-            # With no neighbour to vouch for it, something else has to.
-            stands_alone = len(hunk) == 1 and (is_here or self._blame is not None)
-            moved = is_here and letters(self._line) >= neighbours.TELLING_LETTERS
             in_company = neighbours.came_in_company(around[self._at])
-            placed = fit or (len(self._places) == 1 and (tie or stands_alone or moved))
-            if placed and self._landed(change, in_company):
-                return Origin(change, fit, tie)
+            if (fit or self._needs_no_neighbour(change, hunk)) and self._landed(change, in_company):
+                return Origin(change, fit, self._tie(change))
         return None
+
+    def _needs_no_neighbour(self, change: Change, hunk: list[Row]) -> bool:
+        """Say whether something else ties an edit to the file's only copy of the line."""
+        is_here = change.place.is_here
+        stands_alone = len(hunk) == 1 and (is_here or self._blame is not None)
+        moved = is_here and letters(self._line) >= neighbours.TELLING_LETTERS
+        took_over = any(self._before[line] > self._then[line] for line in change.diff.removed)
+        vouched = self._tie(change) is not None or stands_alone or moved or took_over
+        return len(self._places) == 1 and vouched
 
     def _additions(self, change: Change) -> Iterator[tuple[list[Row], int]]:
         if self._line in change.diff.added:

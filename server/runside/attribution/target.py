@@ -33,13 +33,13 @@ class Target:
         self.top = self._checkout.top if self._checkout else None
         self._root = self.top or os.path.dirname(path)
         self.name = os.path.relpath(path, self._root).replace(os.sep, "/")
-        self._former = history.former_names(self.top, self.name) if self.top else {}
+        self._former = self._former_names()
         self.names = [self.name, *self._former]
+        self._endings = tuple(f"/{name.lower()}" for name in self.names)
         self._was_tracked = cache(history.was_tracked)
 
     def may_be(self, path: str) -> bool:
-        lowered = path.replace("\\", "/").lower()
-        return any(lowered.endswith(name.lower()) for name in self.names)
+        return path.replace("\\", "/").lower().endswith(self._endings)
 
     def place(self, sighting: EditSighting, committed_here: Callable[[Run], bool]) -> Place | None:
         """Return where an edit was made, unless it was of another file."""
@@ -56,6 +56,11 @@ class Target:
 
     def has_commit(self, sha: str, also: Callable[[], Iterable[str]]) -> bool:
         return bool(self._checkout and self._look.snapshot(self._checkout).commit(sha, also))
+
+    def _former_names(self) -> dict[str, float]:
+        worktrees = self._look.snapshot(self._checkout).worktrees if self._checkout else {}
+        here = worktrees.get(self._look.identity(self._root))
+        return history.former_names(self._root, here.head, self.name) if here and here.head else {}
 
     def _was_reused(self, name: str, sighting: EditSighting) -> bool:
         """Say whether an edit came after another file took a former name."""
