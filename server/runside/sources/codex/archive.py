@@ -19,13 +19,16 @@ _UPDATE = "UPDATE threads SET archived = 0, archived_at = NULL, rollout_path = ?
 
 
 def moves(store: str, filenames: Sequence[str]) -> tuple[Move, ...]:
-    """Lead each of these files from the archive to the folder of its day, unless it is there."""
-    days = {filename: filename.split("T")[0].split("-")[1:4] for filename in filenames}
-    return tuple(
-        Move(os.path.join(store, ARCHIVE, filename), destination)
-        for filename, day in days.items()
-        if not os.path.exists(destination := os.path.join(store, ACTIVE, *day, filename))
+    """Lead each of these files to the folder of its day, unless it has gone there already."""
+    every = (
+        Move(
+            os.path.join(store, ARCHIVE, filename),
+            os.path.join(store, ACTIVE, *filename.split("T")[0].split("-")[1:4], filename),
+        )
+        for filename in filenames
     )
+    # One that is in neither place can still be put back from a kept copy.
+    return tuple(m for m in every if os.path.exists(m.source) or not os.path.exists(m.destination))
 
 
 def update_index(host: Host, store: str, moved: Sequence[Move]) -> None:
