@@ -3,7 +3,10 @@
 import sys
 from threading import Event
 
+import pytest
+
 from runside.catalog import crew, worker
+from runside.catalog.batch import Batch
 from runside.catalog.index import Index
 from runside.catalog.scanner import _scan_store
 from runside.model.repository import Surroundings
@@ -24,13 +27,18 @@ runpy.run_module("runside.catalog.worker", run_name="__main__")
 """
 
 
+def claude_store(home):
+    return Store("claude-code", f"{home.path}/.claude")
+
+
 def listed(service):
     return {view.run.id for view in service.list_runs(Filter(scope="all", flat=True)).runs}
 
 
 def test_new_and_wanted_units_go_before_the_rest_of_a_long_pass(home, monkeypatch):
     monkeypatch.setattr(worker, "_LOOK_SECONDS", 0)
-    index, store = Index(home.path, lambda: None), Store("claude-code", f"{home.path}/.claude")
+    monkeypatch.setattr(worker, "_SMALL_BYTES", 0)
+    index, store = Index(home.path, lambda: None), claude_store(home)
 
     def queue_more():
         for _ in range(30):
@@ -122,3 +130,26 @@ def test_a_new_helper_is_a_change_to_its_parent_too(home, service):
     away.rename(helper.path)
     service.sync()
     assert keys == {service.get_run(run.id).run.key for run in (thread, helper)}
+
+
+def test_a_kill_between_a_large_units_pages_and_its_words_loses_no_word(home, monkeypatch):
+    claude.Session(home, home.path).prompt("A zebra")
+    index, store = Index(home.path / ".cache/runside", lambda: None), claude_store(home)
+    [unit] = _scan_store(index.queue, store, Surroundings(), ()).units
+    shard, write_words = index.shard_of(unit), Batch._write_words
+
+    def killed(batch):
+        if batch._words:
+            raise KeyboardInterrupt
+        write_words(batch)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(worker, "_SMALL_BYTES", 0)
+        patch.setattr(worker, "_LARGE_BYTES", 0)
+        patch.setattr(Batch, "_write_words", killed)
+        worker.work(index.folder, shard.number, index.queue)
+    assert shard.record(unit)[0].complete
+    index.close()
+    with Service() as service:
+        service.sync()
+        assert len(service.search("zebra", Filter(scope="all")).hits) == 1

@@ -80,3 +80,11 @@ def test_the_index_is_private_and_holds_no_transcript(home, service):
     assert all(path.stat().st_mode & 0o077 == 0 for path in (cache, *cache.rglob("*")))
     stored = b"".join(path.read_bytes() for path in cache.rglob("*") if path.is_file())
     assert b"to look for" not in stored
+
+
+def test_the_revision_stays_on_an_append_that_is_written_in_several_batches(home, service):
+    session = claude.Session(home, home.path).prompt("One")
+    revision = service.open_transcript(session.id).revision
+    session.shell("cat <<END\n" + "input\n" * 120_000, "output").reply("Two")
+    page = service.open_transcript(session.id)
+    assert (page.revision, page.entries[1].entry.tool.output) == (revision, "output")

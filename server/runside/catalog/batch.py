@@ -1,11 +1,16 @@
 """A shard as its one writer has it: always within a transaction."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from runside.catalog.shard import Shard
 
-_WORD_BYTES = 8 << 20
+WORDLESS = "wordless"
+"""The mark that names a unit whose pages are committed, and its words not yet."""
+
+_WORD_BYTES = 16 << 20
 _MANY_ROWS = 10_000
 
 
@@ -36,6 +41,17 @@ class Batch(Shard):
     def commit_after(self, seconds: float) -> None:
         if time.monotonic() - self._began_at > seconds:
             self.commit()
+
+    @contextmanager
+    def pages_first(self, unit_id: int) -> Iterator[None]:
+        """Commit one unit's entries before its words, so that it opens a fifth sooner."""
+        self.commit()
+        yield
+        self.set_mark(WORDLESS, unit_id)
+        self.connection.commit()
+        self.connection.execute("BEGIN IMMEDIATE")
+        self.set_mark(WORDLESS, 0)
+        self.commit()
 
     def finish(self) -> None:
         self._write_words()

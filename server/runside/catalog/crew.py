@@ -34,7 +34,7 @@ class Crew:
             encoding="utf-8",
             errors="replace",
             # Out of reach of Ctrl+Z, which would stop it with the shard's lock in hand.
-            start_new_session=True,
+            process_group=0,
         )
         Thread(target=self._attend, args=(shard, process), daemon=True).start()
 

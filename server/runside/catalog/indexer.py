@@ -17,7 +17,9 @@ from runside.model.run import Problem
 
 _log = logging.getLogger(__name__)
 
-_BUSY_SECONDS = 0.05
+_AWAITED_SECONDS, _BUSY_SECONDS = 0.03, 0.2
+"""How often it looks at the workers' progress: while someone waits for one run, and otherwise."""
+_HEAD_START_SECONDS = 1.0
 _TROUBLED_SECONDS = 2.0
 
 
@@ -40,10 +42,17 @@ class Indexer:
         self._listed = self._read = 0
         """The tickets up to which the mirror has every unit: peeked at, and read."""
         self._was_listed = False
+        self._awaited: list[int] = []
         self._fault: Problem | None = None
 
     def start(self) -> None:
-        Thread(target=self._run, name="indexer", daemon=True).start()
+        """Return once the first scan has set the workers going, unless that takes long.
+
+        What the caller does next, such as importing, would otherwise hold that scan up.
+        """
+        with self._stepped:
+            Thread(target=self._run, name="indexer", daemon=True).start()
+            self._stepped.wait(_HEAD_START_SECONDS)
 
     def close(self) -> None:
         self._closed.set()
@@ -115,9 +124,14 @@ class Indexer:
         with self.index() as index:
             self.scanner.scan_run(index.queue, tree.runs[key])
             ticket = index.queue.ticket(unit)
-            if not is_read():
-                index.queue.want(unit)
-        self._wait(lambda: is_read() or self._mirrored is not index, cancel)
+            if is_read():
+                return
+            index.queue.want(unit)
+        self._awaited.append(unit)
+        try:
+            self._wait(lambda: is_read() or self._mirrored is not index, cancel)
+        finally:
+            self._awaited.remove(unit)
         if self._mirrored is not index:
             self.wait_read(cancel)
 
@@ -161,7 +175,12 @@ class Indexer:
             if self._trouble():
                 self._closed.wait(_TROUBLED_SECONDS)
             else:
-                self._wake.wait(_BUSY_SECONDS if self.indexing else self.scanner.rest())
+                self._wake.wait(self._rest())
+
+    def _rest(self) -> float:
+        if not self.indexing:
+            return self.scanner.rest()
+        return _AWAITED_SECONDS if self._awaited or not self.mirror.records else _BUSY_SECONDS
 
     def _step(self, index: Index) -> None:
         scanner = self.scanner
@@ -170,8 +189,8 @@ class Indexer:
             self._follow(index)
             self._mirrored = index
         scanner.scan_due(index.queue)
-        self._tell_waiters()
         index.advance(scanner.goal)
+        self._tell_waiters()
         self._follow(index)
         if not scanner.is_planned and self._listed >= scanner.plan_goal:
             scanner.scan_all(index.queue)  # Runs in new folders make repositories known.

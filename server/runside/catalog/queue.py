@@ -35,18 +35,20 @@ class Queue:
     def update(self, store: Store, units: Iterable[Unit], again: Collection[int] = ()) -> list[int]:
         """Record that a store holds just these units, and return their IDs."""
         store_id, prefix = _store_id(store), repr(store)
-        found = {number(prefix + unit.name): unit for unit in units}
-        stamps = {unit_id: _stamp(unit) for unit_id, unit in found.items()}
-        if again or self._stamps(store_id) != stamps:
-            with self._lock, transaction(self._connection, "IMMEDIATE"):
-                known = self._stamps(store_id)
-                path = os.fsencode(store.path)
-                self._connection.execute("REPLACE INTO stores VALUES (?, ?)", (store_id, path))
-                self._remove(store_id, known.keys() - found.keys())
-                for unit_id, unit in found.items():
-                    if known.get(unit_id) != stamps[unit_id] or unit_id in again:
-                        self._put(unit_id, unit)
-        return list(found)
+        found = {number(prefix + unit.name) // SHARDS: unit for unit in units}
+        stamps = self._stamps(store_id)
+        placed = _place(found, stamps)
+        if not again and stamps == {unit_id: _stamp(unit) for unit_id, unit in placed.items()}:
+            return list(placed)
+        with self._lock, transaction(self._connection, "IMMEDIATE"):
+            stamps = self._stamps(store_id)  # Another window may have been quicker.
+            placed, path = _place(found, stamps), os.fsencode(store.path)
+            self._connection.execute("REPLACE INTO stores VALUES (?, ?)", (store_id, path))
+            self._remove(store_id, stamps.keys() - placed.keys())
+            for unit_id, unit in placed.items():
+                if stamps.get(unit_id) != _stamp(unit) or unit_id in again:
+                    self._put(unit_id, unit)
+        return list(placed)
 
     def replace(self, unit_id: int, unit: Unit) -> None:
         """Record a unit's new state, unless another window just did."""
@@ -109,6 +111,20 @@ class Queue:
     def _rows(self, query: str, *parameters: int) -> list[Any]:
         with self._lock:
             return self._connection.execute(query, parameters).fetchall()
+
+
+def _place(found: dict[int, Unit], known_ids: Iterable[int]) -> dict[int, Unit]:
+    """Give each unit, by its name's number, an ID whose remainder is its shard.
+
+    A known unit keeps its ID. New ones are shared out by size, so that the workers end together.
+    """
+    ids = {unit_id // SHARDS: unit_id for unit_id in known_ids}
+    loads = [0] * SHARDS
+    for name in sorted(found.keys() - ids.keys(), key=lambda name: -found[name].size):
+        shard = loads.index(min(loads)) if any(loads) else name % SHARDS
+        ids[name] = name * SHARDS + shard
+        loads[shard] += found[name].size + 1
+    return {ids[name]: unit for name, unit in found.items()}
 
 
 def _store_id(store: Store) -> int:

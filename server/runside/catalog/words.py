@@ -17,7 +17,8 @@ _UNSPACED = (
 )
 """Scripts without spaces between words. Each character is indexed alone and sought as a phrase."""
 
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_ASCII = bytes(range(128))
+_FEW = 32
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
@@ -58,7 +59,13 @@ def for_index(text: str) -> str:
     """Prepare text for SQLite's `ascii` tokenizer, which folds and splits the ASCII in it."""
     if text.isascii():
         return text
-    return _NOT_ASCII.sub(lambda found: found[0].translate(_SPLIT), text)
+    others = set(text.encode().translate(None, _ASCII).decode())
+    if len(others) > _FEW:
+        return text.translate(_SPLIT)
+    # Most such text is ASCII but for a dash or a name, and this is ten times as fast on it.
+    for character in others:
+        text = text.replace(character, _SPLIT[ord(character)])
+    return text
 
 
 def _is_unspaced(character: str) -> bool:

@@ -13,18 +13,22 @@ from collections.abc import Callable, Collection
 from contextlib import closing
 from pathlib import Path
 
-from runside.catalog.batch import Batch
+from runside.catalog.batch import WORDLESS, Batch
 from runside.catalog.database import is_damage, lock
 from runside.catalog.queue import ORCHESTRATOR, Job, Queue
 from runside.catalog.writer import WriteFailed, give_up_on, peek_unit, read_unit, remove_unit
+from runside.sources import source
+from runside.sources.base import Unit
+from runside.sources.log import LogSource
 from runside.system.priority import yield_to_others
 
 DAMAGED, UNWRITABLE = 3, 4
-"""Exit codes. The reason is the last line of output."""
+"""Exit codes. The reason is on standard output."""
 
 _PEEK_COMMIT_SECONDS = 0.1
 _READ_COMMIT_SECONDS = 2.0
 _LOOK_SECONDS = 0.02
+_SMALL_BYTES, _LARGE_BYTES = 64 << 10, 32 << 20
 
 
 def work(
@@ -55,6 +59,9 @@ class _Pass:
         self._looked_at = 0.0
 
     def run(self) -> None:
+        if wordless := self._shard.mark(WORDLESS):  # A kill came between its pages and its words.
+            remove_unit(self._shard, wordless, ticket=0)
+            self._shard.set_mark(WORDLESS, 0)
         goal = self._queue.last_ticket()
         jobs = self._queue.jobs(self._shard.number, self._start)
         self._list_new()
@@ -94,7 +101,7 @@ class _Pass:
         only_a_read_will_do = complete or job.rank == ORCHESTRATOR or job.id in self._fatal
         unit = None if only_a_read_will_do else self._queue.unit(job.id)
         self._announce(job.id)
-        if not (unit and peek_unit(self._shard, job, unit)):
+        if not (unit and _is_worth_a_peek(unit) and peek_unit(self._shard, job, unit)):
             self._read(job)
 
     def _read(self, job: Job) -> bool:
@@ -102,11 +109,22 @@ class _Pass:
         if complete and ticket >= job.ticket:
             return False
         self._announce(job.id)
-        if unit := self._queue.unit(job.id):
-            (give_up_on if job.id in self._fatal else read_unit)(self._shard, job, unit)
+        unit = self._queue.unit(job.id)
+        if unit is None:
+            remove_unit(self._shard, job.id, job.ticket)
+        elif job.id in self._fatal:
+            give_up_on(self._shard, job, unit)
+        elif unit.size > _LARGE_BYTES and not complete:
+            with self._shard.pages_first(job.id):
+                read_unit(self._shard, job, unit)
         else:
-            remove_unit(self._shard, job)
+            read_unit(self._shard, job, unit)
         return True
+
+
+def _is_worth_a_peek(unit: Unit) -> bool:
+    """A small log takes about as long to read."""
+    return unit.size > _SMALL_BYTES or not isinstance(source(unit.store.source), LogSource)
 
 
 def _main(folder: str, number: str, *fatal: str) -> int:

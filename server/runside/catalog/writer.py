@@ -27,7 +27,7 @@ from runside.sources.reading import Reading, Transcript
 _COMMIT = re.compile(
     r"^\[(detached HEAD|[^\s\]]+)(?: \(root-commit\))? ([0-9a-f]{7,64})\] ([^\r\n]*)", re.MULTILINE
 )
-_MAY_COMMIT = re.compile(r"commit|cherry-pick|revert")
+_MAY_COMMIT = re.compile(r"git.{0,200}?(?:commit|cherry-pick|revert)", re.DOTALL)
 
 
 class WriteFailed(BaseException):
@@ -62,13 +62,13 @@ def give_up_on(shard: Batch, job: Job, unit: Unit) -> None:
     _Writer(shard, job, unit, reading).finish()
 
 
-def remove_unit(shard: Batch, job: Job) -> None:
-    if stored := shard.record(job.id):
+def remove_unit(shard: Batch, unit_id: int, ticket: int) -> None:
+    if stored := shard.record(unit_id):
         for document in stored[0].documents.values():
             _delete_entries(shard, document, 0)
-    _set_bookmark(shard, job.id, None)
+    _set_bookmark(shard, unit_id, None)
     gone = "REPLACE INTO records VALUES (NULL, ?, ?, TRUE, NULL, NULL)"
-    shard.connection.execute(gone, (job.id, job.ticket))
+    shard.connection.execute(gone, (unit_id, ticket))
 
 
 class _Writer:
@@ -79,6 +79,7 @@ class _Writer:
         self._is_log = isinstance(source(unit.store.source), LogSource)
         stored = shard.record(job.id)
         self._documents = stored[0].documents if stored else {}
+        self._given = {key: document.total for key, document in self._documents.items()}
         runs = stored[0].runs if stored else []
         self._titles = {run.key: run.title for run in runs if run.key in self._documents}
         reading.drain = self._drain
@@ -114,7 +115,9 @@ class _Writer:
         document, transcript = self._document(run.key), self._reading.transcript(run.key)
         if transcript.total < document.total:
             _delete_entries(self._shard, document, transcript.total)
-            document = document._replace(total=transcript.total, revision=_new_revision())
+            document = document._replace(total=transcript.total)
+        if transcript.total < self._given.get(run.key, 0):
+            document = document._replace(revision=_new_revision())
         is_new = self._titles.get(run.key) != run.title
         if is_new and run.title and not (transcript.first_prompt or "").startswith(run.title):
             self._shard.add_words(document.first + TITLE, for_index(run.title))
@@ -133,20 +136,23 @@ class _Writer:
         first, total, revision, newest = self._document(key)
         fresh, transcript.fresh = sorted(transcript.fresh.items()), {}
         inline = self._is_log and bool(self._reading.files)
-        rows, effects = [], []
+        given, rows, effects = self._given.get(key, 0), [], []
         for index, entry in fresh:
             text = searchable(entry)
             digest, place = _fingerprint(entry, text, inline)
             old = self._stored(first + index) if index < total else None
             if old == (digest, place):
                 continue
-            if old:
+            if index < given:
                 revision = _new_revision()
+            if old:
                 _delete_effects(self._shard, first + index, first + index)
-            rows.append((first + index, entry.time, entry.kind == "prompt", digest, place))
+            # sqlite3 binds a bool or bytes by a slow path, but not an int or a bytearray.
+            stored = place and bytearray(place)
+            rows.append((first + index, entry.time, int(entry.kind == "prompt"), digest, stored))
             if text and (old is None or old[0] != digest):
                 self._shard.add_words(first + index, for_index(text))
-            if entry.tool:
+            if entry.tool and (entry.tool.edits or "git" in text):
                 effects.append((first + index, entry.tool))
         self._shard.connection.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", rows)
         self._insert_effects(effects)
@@ -166,8 +172,7 @@ class _Writer:
         commits = [
             (entry_id, sha, None if branch == "detached HEAD" else branch, subject)
             for entry_id, tool in tools
-            if tool.category == "shell" and tool.output and "git" in tool.input
-            if _MAY_COMMIT.search(tool.input)
+            if tool.category == "shell" and tool.output and _MAY_COMMIT.search(tool.input)
             for branch, sha, subject in _COMMIT.findall(tool.output)
         ]
         self._shard.connection.executemany("REPLACE INTO edits VALUES (?, ?, ?)", edits)

@@ -59,7 +59,8 @@ class Server(LanguageServer):
 
     def run(self, incoming: BinaryIO, outgoing: BinaryIO) -> None:
         self.protocol.set_writer(StdoutWriter(outgoing))
-        signal.signal(signal.SIGTERM, lambda *_: self.stop())
+        # On a thread, because the signal may interrupt this one while it holds a lock.
+        signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=self.stop).start())
         threading.Thread(target=self._read, args=(incoming,), daemon=True).start()
         self.loop.set_exception_handler(self._on_loop_error)
         self.loop.run_forever()

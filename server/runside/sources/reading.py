@@ -15,9 +15,9 @@ TITLE_LENGTH = 200
 PROBLEM_LIMIT = 100
 
 _MESSAGE_LENGTH = 300
-_MASKED_LENGTH = 1000  # Enough past either cut to recognise a secret that straddles it.
+_MASKED_LENGTH = 600  # Enough past either cut to recognise a secret that straddles it.
 _LASTING = (errno.ENOENT, errno.EINVAL, errno.ELOOP, errno.EISDIR, errno.ENOTDIR)
-_DRAIN_BYTES = 4 << 20
+_DRAIN_BYTES = 512 << 10
 
 
 class Transcript:
@@ -39,9 +39,10 @@ class Transcript:
 
     def add(self, entry: Entry) -> int:
         """Append an entry and return its index."""
+        index = self.total
         self.total += 1
-        self.put(self.total - 1, entry)
-        return self.total - 1
+        self.put(index, entry)
+        return index
 
     def put(self, index: int, entry: Entry) -> None:
         """Replace an entry. Call it also after changing one, as when a result joins its call."""

@@ -130,9 +130,9 @@ def _edits(arguments: Json, record: Json) -> tuple[Edit, ...]:
 def _diff(arguments: Json, details: Json) -> str:
     if patch := tables(details.get("structuredPatch")):
         return "\n".join(map(_hunk, patch))
-    rewritten = details.get("type") == "update" and "content" in arguments
-    unchanged = rewritten and details.get("originalFile") == arguments["content"]
-    return "" if unchanged else edits.requested(arguments)
+    if "content" in arguments and (before := name(details.get("originalFile"))):
+        return edits.replaced(before, text(arguments["content"]))
+    return edits.requested(arguments)
 
 
 def _hunk(hunk: Json) -> str:
