@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from runside.service import Service
-from runside.sources import log
+from runside.sources.claude_code.fold import SessionFold
 from tests.support import claude, codex
 
 
@@ -63,8 +63,8 @@ def test_only_appended_records_are_read_even_after_a_restart(home, monkeypatch):
     claude.Session(home, home.path).prompt("Unchanged")
     with Service() as service:
         service.sync()
-    taken, take = [], log._take
-    monkeypatch.setattr(log, "_take", lambda *args: (taken.append(args[1]), take(*args)))
+    taken, take = [], SessionFold.take
+    monkeypatch.setattr(SessionFold, "take", lambda *args: (taken.append(args[1]), take(*args)))
     session.prompt("Three")
     with Service() as service:
         service.sync()

@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from runside.catalog.shard import Shard
+from runside.catalog.words import for_index
 
 WORDLESS = "wordless"
 """The mark that names a unit whose pages are committed, and its words not yet."""
 
 _WORD_BYTES = 16 << 20
+_FIRST_SECONDS, _LONGEST_SECONDS = 0.1, 3.0
 _MANY_ROWS = 10_000
 
 
@@ -19,6 +21,7 @@ class Batch(Shard):
         super().__init__(folder, number)
         self._words: dict[int, str] = {}
         self._word_bytes = 0
+        self._interval = _FIRST_SECONDS
         self.commit()
 
     def add_words(self, entry_id: int, text: str) -> None:
@@ -38,8 +41,10 @@ class Batch(Shard):
         self.connection.execute("BEGIN IMMEDIATE")
         self._began_at = time.monotonic()
 
-    def commit_after(self, seconds: float) -> None:
-        if time.monotonic() - self._began_at > seconds:
+    def commit_when_due(self) -> None:
+        """Commit often at first, for the list's sake, and then seldom, for fewer segments."""
+        if time.monotonic() - self._began_at > self._interval:
+            self._interval = min(2 * self._interval, _LONGEST_SECONDS)
             self.commit()
 
     @contextmanager
@@ -62,5 +67,6 @@ class Batch(Shard):
 
     def _write_words(self) -> None:
         insert = "INSERT INTO words (rowid, text) VALUES (?, ?)"
-        self.connection.executemany(insert, sorted(self._words.items()))
+        rows = ((entry_id, for_index(self._words[entry_id])) for entry_id in sorted(self._words))
+        self.connection.executemany(insert, rows)
         self._words, self._word_bytes = {}, 0

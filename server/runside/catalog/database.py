@@ -58,7 +58,7 @@ CREATE TABLE IF NOT EXISTS commits (
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
     text, content = '', columnsize = 0, tokenize = 'ascii'
 );
-INSERT INTO words (words, rank) VALUES ('automerge', 0), ('hashsize', 8000000);
+INSERT INTO words (words, rank) VALUES ('automerge', 0), ('crisismerge', 32), ('hashsize', 8000000);
 """
 
 

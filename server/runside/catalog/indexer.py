@@ -17,8 +17,8 @@ from runside.model.run import Problem
 
 _log = logging.getLogger(__name__)
 
-_AWAITED_SECONDS, _BUSY_SECONDS = 0.03, 0.2
-"""How often it looks at the workers' progress: while someone waits for one run, and otherwise."""
+_AWAITED_SECONDS, _BUSY_SECONDS = 0.05, 0.3
+"""How often it looks at the workers' progress: while a run or the list is awaited, and then."""
 _HEAD_START_SECONDS = 1.0
 _TROUBLED_SECONDS = 2.0
 
@@ -180,7 +180,7 @@ class Indexer:
     def _rest(self) -> float:
         if not self.indexing:
             return self.scanner.rest()
-        return _AWAITED_SECONDS if self._awaited or not self.mirror.records else _BUSY_SECONDS
+        return _AWAITED_SECONDS if self._awaited or not self._was_listed else _BUSY_SECONDS
 
     def _step(self, index: Index) -> None:
         scanner = self.scanner

@@ -25,8 +25,6 @@ from runside.system.priority import yield_to_others
 DAMAGED, UNWRITABLE = 3, 4
 """Exit codes. The reason is on standard output."""
 
-_PEEK_COMMIT_SECONDS = 0.1
-_READ_COMMIT_SECONDS = 2.0
 _LOOK_SECONDS = 0.02
 _SMALL_BYTES, _LARGE_BYTES = 64 << 10, 32 << 20
 
@@ -69,7 +67,7 @@ class _Pass:
             if self._serve_wanted():
                 self._list_new()
             self._read(job)
-            self._shard.commit_after(_READ_COMMIT_SECONDS)
+            self._shard.commit_when_due()
         self._shard.set_mark("read", goal)
         self._shard.finish()
 
@@ -79,7 +77,7 @@ class _Pass:
             for job in self._queue.jobs(self._shard.number, listed):
                 self._serve_wanted()
                 self._list(job)
-                self._shard.commit_after(_PEEK_COMMIT_SECONDS)
+                self._shard.commit_when_due()
             self._shard.set_mark("listed", latest)
             self._shard.commit()
 

@@ -15,7 +15,7 @@ from runside.catalog.batch import Batch
 from runside.catalog.database import SHARDS, unpickle
 from runside.catalog.queue import Job
 from runside.catalog.record import INDEX_BITS, TITLE, Document, Record
-from runside.catalog.words import for_index, searchable
+from runside.catalog.words import searchable
 from runside.model.entry import Entry, Tool
 from runside.model.run import Run
 from runside.sources import source
@@ -28,6 +28,9 @@ _COMMIT = re.compile(
     r"^\[(detached HEAD|[^\s\]]+)(?: \(root-commit\))? ([0-9a-f]{7,64})\] ([^\r\n]*)", re.MULTILINE
 )
 _MAY_COMMIT = re.compile(r"git.{0,200}?(?:commit|cherry-pick|revert)", re.DOTALL)
+
+_SMALL_BYTES = 1 << 20
+_DORMANT_SECONDS = 7 * 86_400
 
 
 class WriteFailed(BaseException):
@@ -103,7 +106,7 @@ class _Writer:
                 logs=tuple(reading.files) if self._is_log else (),
                 attachments=tuple(reading.attachments),
             )
-            _save(self._shard, record, unit, _bookmark(reading))
+            _save(self._shard, record, unit, _bookmark(reading, unit))
 
     def _drain(self) -> None:
         with _writing():
@@ -120,7 +123,7 @@ class _Writer:
             document = document._replace(revision=_new_revision())
         is_new = self._titles.get(run.key) != run.title
         if is_new and run.title and not (transcript.first_prompt or "").startswith(run.title):
-            self._shard.add_words(document.first + TITLE, for_index(run.title))
+            self._shard.add_words(document.first + TITLE, run.title)
         updated_at = run.updated_at or self._unit.modified
         return document._replace(newest=max(document.newest, updated_at))
 
@@ -151,7 +154,7 @@ class _Writer:
             stored = place and bytearray(place)
             rows.append((first + index, entry.time, int(entry.kind == "prompt"), digest, stored))
             if text and (old is None or old[0] != digest):
-                self._shard.add_words(first + index, for_index(text))
+                self._shard.add_words(first + index, text)
             if entry.tool and (entry.tool.edits or "git" in text):
                 effects.append((first + index, entry.tool))
         self._shard.connection.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", rows)
@@ -209,8 +212,10 @@ def _resumed(shard: Batch, unit_id: int) -> Reading:
     return reading
 
 
-def _bookmark(reading: Reading) -> bytes | None:
-    if reading.bookmark is None or reading.unreadable:
+def _bookmark(reading: Reading, unit: Unit) -> bytes | None:
+    # Most logs never grow again, and a small one that does is soon read once more.
+    is_dormant = unit.size < _SMALL_BYTES and time.time() - unit.modified > _DORMANT_SECONDS
+    if reading.bookmark is None or reading.unreadable or is_dormant:
         return None
     reading.drain, reading.runs = None, []
     try:

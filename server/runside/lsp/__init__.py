@@ -1,6 +1,7 @@
 """The language server. This module imports no pygls, so that indexing can start before it."""
 
 import gc
+import gc
 import logging
 import signal
 
@@ -10,6 +11,7 @@ from runside.lsp.stdio import claim_stdio
 def serve() -> None:
     """Speak LSP over stdio until the client goes, then end the process."""
     incoming, outgoing = claim_stdio()
+    gc.set_threshold(20_000)  # Starting makes many objects and little garbage.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     gc.disable()  # Imports make many objects and no garbage.

@@ -76,14 +76,10 @@ class LogSource(Source):
 
     def peek(self, unit: Unit, reading: Reading) -> None:
         fold, position = self.fold(unit), jsonl.Position()
-        for record, span in reading.records(unit.path, position):
-            _take(fold, record, span, reading, position)
-            if position.offset > _HEAD_BYTES or fold.introduced(reading):
-                break
+        _feed(fold, reading, position, head_only=True)
         if not unit.path.endswith(".zst"):
             position.offset = max(position.offset, _last_lines(unit))
-            for record, span in reading.records(unit.path, position):
-                _take(fold, record, span, reading, position)
+            _feed(fold, reading, position)
         reading.runs = fold.runs(reading)
         for run in reading.runs:
             run.tokens = run.cost_usd = None
@@ -96,8 +92,7 @@ class LogSource(Source):
             mark.fold.begin(reading)
         fold, position = mark.fold, mark.position
         fold.unit = unit
-        for record, span in reading.records(unit.path, position):
-            _take(fold, record, span, reading, position)
+        _feed(fold, reading, position)
         mark.seal = _seal(unit.path, position.offset)
         reading.runs, reading.bookmark = fold.runs(reading), mark
 
@@ -111,12 +106,17 @@ class LogSource(Source):
         return [self.rebuild(unit, [found[span] for span in spans], part) for spans, part in places]
 
 
-def _take(fold: Fold, record: Json, span: Span, reading: Reading, position: jsonl.Position) -> None:
-    try:
-        fold.take(record, span, reading)
-    except MALFORMED as error:
-        message = f"This record has an unexpected shape ({type(error).__name__})."
-        reading.complain(fold.unit.path, message, position.line)
+def _feed(
+    fold: Fold, reading: Reading, position: jsonl.Position, *, head_only: bool = False
+) -> None:
+    for record, span in reading.records(fold.unit.path, position):
+        try:
+            fold.take(record, span, reading)
+        except MALFORMED as error:
+            message = f"This record has an unexpected shape ({type(error).__name__})."
+            reading.complain(fold.unit.path, message, position.line)
+        if head_only and (position.offset > _HEAD_BYTES or fold.introduced(reading)):
+            return
 
 
 def _last_lines(unit: Unit) -> int:
