@@ -1,7 +1,6 @@
 """The language server. This module imports no pygls, so that indexing can start before it."""
 
 import gc
-import gc
 import logging
 import signal
 
