@@ -98,7 +98,7 @@ def _evidence(target: Target, origin: Origin, blame: history.Blame | None) -> st
     did = "wrote the whole file, with this line" if change.diff.is_whole_file else "added this line"
     said = [f"This edit {did}{_where(target, change)}."]
     if neighbours:
-        said.append(f"{neighbours} of the lines around it match too.")
+        said.append(f"It also matches {neighbours} of the lines around it.")
     if blame and origin.tie == "commit":
         said.append(f"git blames {blame.commit[:7]}, which this run made.")
     elif blame and origin.tie == "subject":

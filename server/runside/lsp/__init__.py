@@ -10,7 +10,6 @@ from runside.lsp.stdio import claim_stdio
 def serve() -> None:
     """Speak LSP over stdio until the client goes, then end the process."""
     incoming, outgoing = claim_stdio()
-    gc.set_threshold(20_000)  # Starting makes many objects and little garbage.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     gc.disable()  # Imports make many objects and no garbage.
@@ -27,5 +26,6 @@ def serve() -> None:
 
     server = create_server(service)
     gc.freeze()
+    gc.set_threshold(20_000)  # Or a list of runs would be collected many times as it is made.
     gc.enable()
     server.run(incoming, outgoing)

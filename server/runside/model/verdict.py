@@ -26,7 +26,7 @@ class Caution:
     confirm: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Launch:
     """A command. `program` is a bare name, which the resume layer looks up."""
 

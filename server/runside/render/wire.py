@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from functools import lru_cache
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -59,6 +60,7 @@ def encodable(value: Any) -> Any:
     return value
 
 
+@lru_cache(maxsize=4096)  # A list is asked for again and again.
 def timestamp(moment: float | None) -> str | None:
     if moment is None:
         return None
