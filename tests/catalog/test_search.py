@@ -145,3 +145,8 @@ def test_a_file_name_as_macos_spells_it_is_found(home, service):
     name = unicodedata.normalize("NFD", "한글-データ.txt")
     claude.Session(home, home.path).prompt("Go").shell(f"cat {name}")
     assert marked(service, "한글 データ") == ["cat [한글]-[データ].txt"]
+
+
+def test_a_record_whose_id_is_no_text_is_found(home, service):
+    claude.Session(home, home.path).prompt("okapi", uuid=[]).reply("okapi", uuid={})
+    assert marked(service, "okapi") == ["[okapi]", "[okapi]"]

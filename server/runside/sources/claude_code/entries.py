@@ -58,7 +58,9 @@ def from_model(record: Json, block: Json) -> Entry | None:
         return None
     else:
         shown = "reply" if kind == "text" else "thinking"
-    return Entry(shown, said, iso_time(record.get("timestamp")), tool, identity=record.get("uuid"))
+    return Entry(
+        shown, said, iso_time(record.get("timestamp")), tool, identity=name(record.get("uuid"))
+    )
 
 
 def from_user(record: Json) -> Entry | None:
@@ -74,7 +76,7 @@ def from_user(record: Json) -> Entry | None:
         return None
     if not typed or said.startswith(INTERRUPTION):
         kind = "notice"
-    return Entry(kind, said, iso_time(record.get("timestamp")), identity=record.get("uuid"))
+    return Entry(kind, said, iso_time(record.get("timestamp")), identity=name(record.get("uuid")))
 
 
 def _untagged(said: str) -> tuple[EntryKind, str]:
