@@ -11,10 +11,10 @@ from tests.support.rho import Session, Workflow, talk
 def check(found, printed):
     """`printed` maps lines of text to the IDs of the runs that each one names."""
     runs = found.runs.values()
-    spellings = Spellings((run, s) for run in runs for s in source(run.source).spellings(run))
+    spellings = Spellings((run.id, s) for run in runs for s in source(run.source).spellings(run))
 
     def named(line):
-        return [run.id for _, _, runs in spellings.find(line, lambda _: True) for run in runs]
+        return [name for _, _, names in spellings.find(line, lambda _: True) for name in names]
 
     assert {line: named(line) for line in printed} == printed
 
