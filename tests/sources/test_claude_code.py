@@ -428,3 +428,11 @@ def test_short_spellings_need_a_cue(session):
     assert (whole, short.text, bool(short.cue)) == (Spelling(run.id), run.id[:8], True)
     bare, prefixed = spellings(replace(run, kind="helper", id="a123456"))
     assert (bool(bare.cue), prefixed) == (True, Spelling("agent-a123456"))
+
+
+def test_a_write_over_a_file_that_was_recorded_is_a_diff(home):
+    session = Session(home, "/src").prompt("Go")
+    arguments = {"file_path": "/src/a.py", "content": "mine\nnew\n"}
+    session.tool("Write", arguments, "Updated.", result={"originalFile": "mine\n"})
+    [tool] = read_all("claude-code", home).tools(session.id)
+    assert tool.edits == (Edit("/src/a.py", "@@\n mine\n+new"),)

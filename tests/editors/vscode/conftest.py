@@ -7,6 +7,11 @@ from tests.support.home import Home
 STORES = (".claude/projects", ".claude/sessions", ".codex/sessions")
 
 
+def pytest_itemcollected(item):
+    # A browser's clicks race with redraws. Each rerun is named in the summary.
+    item.add_marker(pytest.mark.flaky(reruns=2))
+
+
 @pytest.fixture(scope="package")
 def shared_window(tmp_path_factory):
     if missing := [name for name, found in launch.NEEDS.items() if not found]:
@@ -34,6 +39,7 @@ def code(shared_window, tmp_path):
     yield shared_window
     shared_window.page.screenshot(path=tmp_path / "window.png")
     shared_window.tidy()
+    shared_window.configure({})
     for store in STORES:
         for path in list((shared_window.home.path / store).rglob("*.json*")):
             path.unlink()

@@ -64,10 +64,19 @@ class Window:
 
     def open_run(self, title):
         """Click a run in the tree, and return its transcript."""
-        self.row(title).click()
+
+        # VS Code drops a click that lands while it redraws the tree.
+        def opens():
+            self.row(title).click()
+            return self.appears(self.tab(title[:12]).first, seconds=10)
+
+        self.until(opens)
         return self.transcript(title)
 
     def menu(self, row, item):
+        # A new run's row is drawn again as it is read, and VS Code forgets an open menu's row.
+        self.row(row).wait_for()
+        self.page.wait_for_timeout(2500)
         self.row(row).click(button="right")
         entry = self.page.get_by_role("menuitem", name=item)
         # A menu ignores clicks for a moment after it opens.
