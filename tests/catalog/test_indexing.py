@@ -8,6 +8,7 @@ import pytest
 from runside.catalog import crew, worker
 from runside.catalog.batch import Batch
 from runside.catalog.index import Index
+from runside.catalog.indexer import Indexer
 from runside.catalog.scanner import _scan_store
 from runside.model.repository import Surroundings
 from runside.model.results import Filter
@@ -153,3 +154,22 @@ def test_a_kill_between_a_large_units_pages_and_its_words_loses_no_word(home, mo
     with Service() as service:
         service.sync()
         assert len(service.search("zebra", Filter(scope="all")).hits) == 1
+
+
+def test_verdicts_are_known_as_soon_as_sync_returns(home, monkeypatch):
+    claude.Session(home, home.path).prompt("Hello")
+    follow, followed, asked = Indexer._follow, Event(), Event()
+
+    def held_up(indexer, index):
+        follow(indexer, index)
+        if indexer.mirror.records:
+            followed.set()
+            asked.wait(30)
+
+    monkeypatch.setattr(Indexer, "_follow", held_up)
+    with Service() as service:
+        assert followed.wait(30)
+        service.sync()
+        [view] = service.list_runs(Filter(scope="all")).runs
+        asked.set()
+    assert view.verdict.reason == "cli-missing"

@@ -67,8 +67,8 @@ class Indexer:
     @property
     def owners_known(self) -> bool:
         """Whether every orchestrator's run that could own a conversation has been read."""
-        records = self.mirror.records
-        return self._was_listed and all(u in records for u in self.scanner.orchestrator_units())
+        records, units = self.mirror.records, self.scanner.orchestrator_units()
+        return self._has_been_listed() and all(unit in records for unit in units)
 
     def problems(self) -> list[Problem]:
         return list(filter(None, (self._custody.problem, self._fault)))
@@ -140,6 +140,12 @@ class Indexer:
         scanner = self.scanner
         return scanner.is_planned and mark >= max(min(goal, scanner.goal), scanner.plan_goal)
 
+    def _has_been_listed(self) -> bool:
+        # Asked by any thread, since a request's own scan can be what completes the list.
+        if self._has(self._listed, 0):
+            self._was_listed = True
+        return self._was_listed
+
     def _trouble(self) -> Problem | None:
         return self._custody.problem if self._custody.gave_up else self._fault
 
@@ -180,10 +186,11 @@ class Indexer:
     def _rest(self) -> float:
         if not self.indexing:
             return self.scanner.rest()
-        return _AWAITED_SECONDS if self._awaited or not self._was_listed else _BUSY_SECONDS
+        return _AWAITED_SECONDS if self._awaited or not self._has_been_listed() else _BUSY_SECONDS
 
     def _step(self, index: Index) -> None:
         scanner = self.scanner
+        self._has_been_listed()  # Before a new plan can hide it.
         if index is not self._mirrored:
             scanner.restart()
             self._follow(index)
@@ -194,7 +201,6 @@ class Indexer:
         self._follow(index)
         if not scanner.is_planned and self._listed >= scanner.plan_goal:
             scanner.scan_all(index.queue)  # Runs in new folders make repositories known.
-        self._was_listed |= self._has(self._listed, 0)
         self._tell_progress()
 
     def _follow(self, index: Index) -> None:
