@@ -58,7 +58,7 @@ GUARD_ROW = """(name) => {
     let missed = false;
     const check = (event) => {
         const row = event.target.closest(".monaco-list-row");
-        if (row && plain(`${row.ariaLabel} ${row.textContent}`).includes(plain(name))) return;
+        if (row && plain(`${row.ariaLabel} ${row.innerText}`).includes(plain(name))) return;
         missed = true;
         event.preventDefault();
         event.stopImmediatePropagation();

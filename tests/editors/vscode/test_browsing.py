@@ -17,11 +17,9 @@ def test_the_tree_lists_runs_and_their_helpers_as_they_appear(code):
     code.unfold("Round the totals")
     code.open_run("Find the callers").get_by_text("Three callers.").wait_for()
 
-    code.command("runside: Group Runs By")
-    code.pick("Branch")
+    code.group_by("Branch")
     code.sidebar.get_by_text("tax", exact=True).wait_for()
-    code.command("runside: Group Runs By")
-    code.pick("Day")
+    code.group_by("Day")
     code.row("Yesterday").wait_for()
 
 
@@ -44,7 +42,7 @@ def test_filters_and_scope_choose_what_is_listed(code):
     code.row("Here with Claude").wait_for(state="hidden")
     assert code.row("Here with Codex").is_visible()
 
-    code.command("runside: Filter Runs by Text")
+    code.command("runside: Filter Runs by Text…")
     code.type("nothing like it")
     code.page.keyboard.press("Enter")
     code.sidebar.locator(".welcome-view").get_by_text("Clear Filters").click()
@@ -117,8 +115,7 @@ def test_a_long_list_comes_in_pages(code):
     last = claude.Session(code.home, code.repo, branch="old", start=time.time() - 9 * DAY)
     last.prompt("Long ago")
     tree = code.sidebar.get_by_role("tree")
-    code.command("runside: Group Runs By")
-    code.pick("Branch")
+    code.group_by("Branch")
     code.row("main 103").wait_for()
     code.sidebar.locator('[aria-level="1"][aria-setsize="2"]').first.wait_for()
     code.row("Chore 0.").wait_for()
@@ -130,8 +127,7 @@ def test_a_long_list_comes_in_pages(code):
     code.row("Chore 102.").wait_for()
     code.unfold("old 1")
     code.until(lambda: tree.press("End") or code.row("Long ago").is_visible())
-    code.command("runside: Group Runs By")
-    code.pick("Day")
+    code.group_by("Day")
     code.row("main 103").wait_for(state="hidden")
 
 
@@ -157,13 +153,13 @@ def test_search_jumps_to_the_entry(code):
     run.shell("ls", "quince.txt").title("A long haul")
     code.row("A long haul").wait_for()
 
-    code.command("runside: Search Runs")
+    code.command("runside: Search Runs…")
     code.type("marmalade")
     code.pick("is in the cupboard")
     transcript = code.transcript("A long haul")
     code.sees(transcript.locator("article[aria-current]").get_by_text("marmalade"))
 
-    code.command("runside: Search Runs")
+    code.command("runside: Search Runs…")
     code.type("quince")
     code.choice("Nothing matches").wait_for()
     code.picker.get_by_role("button", name="Include tool output").click()

@@ -32,7 +32,7 @@ def test_a_squash_shows_in_the_row_and_leads_back_to_the_run(code):
     code.home.git(code.repo, "merge", "--squash", "basket")
     code.home.git(code.repo, "commit", "-m", "VAT (#4)")
     code.row("partly landed").wait_for()
-    code.command("runside: Runs Behind a Commit")
+    code.command("runside: Runs Behind a Commit…")
     code.picker.get_by_text("Runs Behind a Commit", exact=True).wait_for()
     code.page.keyboard.press("Enter")
     note = code.transcript("Totals").locator("article[aria-current] .note")

@@ -65,7 +65,7 @@ def test_why_this_line_shows_the_line_on_a_bypassed_branch(code):
     assert not transcript.get_by_text("Listed.").count()
 
     code.open_file("prices.py")
-    code.command("Go to Line/Column")
+    code.command("Go to Line/Column...")
     code.type(":351")
     code.page.keyboard.press("Enter")
     code.command("runside: Why This Line?")
@@ -88,7 +88,7 @@ def test_search_ranks_runs_and_has_the_exact_search_a_step_away(code):
     code.command("runside: Search Runs…")
     code.type("why were the czech permalinks breaking?")
     code.choice("«Czech» has the same").wait_for()
-    assert "Slugs for Turkish posts" in code.choice("").inner_text()
+    assert "Slugs for Turkish posts" in code.top_choice().inner_text()
     code.pick("«permalink» «breaks»")
     transcript = code.transcript("Slugs for Turkish")
     code.sees_mark(transcript, "permalink")
@@ -112,7 +112,7 @@ def test_search_says_what_it_left_out(code):
     claude.Session(code.home, code.home.path / "elsewhere").prompt("A distant greengage")
     code.row("Many plums").wait_for()
 
-    code.command("runside: Search for Exact Words")
+    code.command("runside: Search for Exact Words…")
     code.type("damson")
     code.choice("number 69.").wait_for()
     code.page.keyboard.press("ArrowUp")

@@ -44,7 +44,7 @@ def test_a_worktree_is_removed_after_a_question_and_comes_back(code, show_worktr
     code.row("vouchers, uncommitted work").wait_for()
     assert notes.read_text() == "by hand"
 
-    code.command("runside: Delete Snapshots")
+    code.command("runside: Delete Snapshots…")
     code.pick("saved at its removal")
     code.picker.get_by_role("button", name="OK").click()
     assert "the only copy" in code.dialog.inner_text()

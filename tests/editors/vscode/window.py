@@ -28,6 +28,7 @@ class Window:
         self.badge = page.locator('.activitybar .badge[aria-label^="runside"]')
         self.menu_items = page.locator(".monaco-menu").get_by_role("menuitem")
         self.terminal = page.locator(".terminal-wrapper.active .xterm-rows")
+        self._grouping = "Day"
 
     def enter(self, *, trust):
         """Answer a new window's first question, and open the runside view."""
@@ -40,11 +41,13 @@ class Window:
             self._input.press("Escape")
         for _ in range(2):
             self.page.keyboard.press("Escape")
-        # A test that fails half way must not leave the next ones a filtered list.
+        # A test that fails half way must not leave the next ones another list.
         if self.sidebar.locator('.pane-header [aria-label="Clear Filters"]').count():
             self.command("runside: Clear Filters")
         if self.sidebar.locator(".pane-header", has_text="All workspaces").count():
             self.command("runside: Show Runs of This Workspace")
+        if self._grouping != "Day":
+            self.group_by("Day")
         if self.page.locator(".tabs-container .tab").count():
             self.command("View: Close All Editors")
         if self.page.locator(".terminal-wrapper").count():
@@ -78,7 +81,7 @@ class Window:
     def use_theme(self, name):
         self.command("Preferences: Color Theme")
         self.type(name)
-        self._click_in_list(self.picker.get_by_text(name, exact=True).first, name)
+        self._click_in_list(self._choices(name, whole_label=True), name)
 
     def configure(self, settings):
         """Replace the user's settings for the machine that the server runs on."""
@@ -86,6 +89,11 @@ class Window:
 
     def command(self, title):
         self._quick_open(f">{title}", title)
+
+    def group_by(self, grouping):
+        self.command("runside: Group Runs By…")
+        self.pick(grouping)
+        self._grouping = grouping
 
     def open_file(self, name):
         self._quick_open(str(self.repo / name), name)
@@ -96,13 +104,16 @@ class Window:
         self.until(lambda: self._input.fill(text) or self._input.input_value() == text)
 
     def choice(self, text):
-        return self.picker.locator(".monaco-list-row").filter(has_text=text).first
+        return self._choices(text).first
+
+    def top_choice(self):
+        return self.picker.locator('.monaco-list-row[data-index="0"]')
 
     def pick(self, text):
-        self._click_in_list(self.choice(text), text)
+        self._click_in_list(self._choices(text), text)
 
     def row(self, name):
-        return self.sidebar.get_by_role("treeitem", name=name).first
+        return self._rows(name).first
 
     def row_labels(self):
         """Return the labels of the rows in sight, from the top."""
@@ -118,7 +129,7 @@ class Window:
         return lambda: self.page.evaluate("redraws")
 
     def click_row(self, name, part=":scope", **options):
-        self._click_in_list(self.row(name).locator(part), name, **options)
+        self._click_in_list(self._rows(name), name, part, **options)
 
     def unfold(self, row):
         self.click_row(row, ".monaco-tl-twistie.collapsible")
@@ -245,17 +256,29 @@ class Window:
                     return process
         return None
 
-    def _click_in_list(self, target, text, **options):
-        """Click the row of a tree or picker that has this text, once.
+    def _choices(self, text, *, whole_label=False):
+        label = self.page.locator(".label-name", has_text=re.compile(f"^{re.escape(text)}$"))
+        part = label if whole_label else self.page.get_by_text(text)
+        # VS Code uses a row again for another item, and only hides the text that it has no use for.
+        return self.picker.locator(".monaco-list-row").filter(has=part.filter(visible=True))
 
-        When a list is drawn again, VS Code gives the element that Playwright has found to another
-        row. Such a click is stopped before VS Code sees it. One that lands is never repeated.
+    def _rows(self, name):
+        return self.sidebar.get_by_role("treeitem", name=name)
+
+    def _click_in_list(self, rows, text, part=":scope", **options):
+        """Click the one row of a tree or picker that has this text, once.
+
+        The order of rows in the page is not that on the screen, so of two matches either could be
+        the first. When a list is drawn again, VS Code gives the element that Playwright has found
+        to another row. Such a click is stopped before VS Code sees it. One that lands is never
+        repeated.
         """
 
         def lands():
+            expect(rows).to_have_count(1, timeout=PATIENCE * 1000)
             self.page.evaluate(scripts.GUARD_ROW, text)
             try:
-                target.click(**options)
+                rows.first.locator(part).click(**options)
             finally:
                 missed = self.page.evaluate("release()")
             return not missed
@@ -270,8 +293,7 @@ class Window:
 
     def _quick_open(self, typed, label):
         self._open_picker(typed)
-        labels = self.picker.locator(".label-name")
-        self._click_in_list(labels.get_by_text(re.compile(f"^{re.escape(label)}")).first, label)
+        self._click_in_list(self._choices(label, whole_label=True), label)
         self.until(lambda: not self.picker.is_visible() or self._input.input_value() != typed)
 
     def _page(self, name, title):
