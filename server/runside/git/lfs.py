@@ -6,15 +6,18 @@ With filters off, it compares that with the pointer, and so calls every such fil
 
 import hashlib
 import os
+import time
 from collections.abc import Mapping
+from functools import lru_cache
 
 from runside.git import blobs
 from runside.git.layout import checkout_at
 from runside.git.runner import git
 from runside.model.patterns import lazy_pattern
-from runside.system.files import open_regular
+from runside.system.files import Stamp, open_regular, stamp_of
 
 _POINTER = lazy_pattern(rb"version \S+\noid sha256:([0-9a-f]{64})\nsize (\d{1,20})\n")
+_COARSEST_TICK_SECONDS = 2
 
 
 def unchanged(top: str, staged: Mapping[str, str]) -> list[str]:
@@ -34,12 +37,23 @@ def _matches(path: str, pointer: bytes | None) -> bool:
     if named is None:
         return False
     try:
-        with open_regular(path) as file:
-            if os.fstat(file.fileno()).st_size != int(named[2]):
-                return False
-            digest = hashlib.sha256()
-            while chunk := file.read(1 << 20):
-                digest.update(chunk)
+        found = os.stat(path)
+        if found.st_size != int(named[2]):
+            return False
+        # A second write within the file system's tick would leave the stamp as it is.
+        is_settled = time.time() - max(found.st_mtime, found.st_ctime) > _COARSEST_TICK_SECONDS
+        digest = _known_digest(path, stamp_of(found)) if is_settled else _digest(path)
     except OSError:
         return False
-    return digest.hexdigest() == named[1].decode()
+    return digest == named[1].decode()
+
+
+@lru_cache(maxsize=4096)
+def _known_digest(path: str, _stamp: Stamp) -> str:
+    """The files are large, and every status names them again, since it never updates the index."""
+    return _digest(path)
+
+
+def _digest(path: str) -> str:
+    with open_regular(path) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

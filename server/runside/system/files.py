@@ -3,8 +3,8 @@
 import errno
 import os
 import stat
+from io import BufferedReader, FileIO
 from pathlib import PurePath
-from typing import BinaryIO
 
 from runside.system.sharing import open_to_read
 
@@ -25,12 +25,12 @@ def stamp_of(found: os.stat_result) -> Stamp:
     return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
 
-def open_regular(path: str, *, beneath: str | None = None) -> BinaryIO:
+def open_regular(path: str, *, beneath: str | None = None) -> BufferedReader:
     """Open a regular file for reading, or raise OSError.
 
     With `beneath`, the file must lie in that folder with no link on the way from there.
     """
-    return os.fdopen(_open_checked(path, beneath), "rb", buffering=1 << 16)
+    return BufferedReader(FileIO(_open_checked(path, beneath)), 1 << 16)
 
 
 def read_start(path: str, size: int) -> bytes:

@@ -170,10 +170,8 @@ def _hidden_changes(
     for path, blob in unwatched.items():
         with suppress(OSError), open_regular(os.path.join(top, path)) as file:
             header = b"blob %d\0" % os.fstat(file.fileno()).st_size
-            digest = hashlib.new("sha1" if len(blob) == 40 else "sha256", header)
-            while chunk := file.read(1 << 20):
-                digest.update(chunk)
-            if digest.hexdigest() != blob:
+            begun = hashlib.new("sha1" if len(blob) == 40 else "sha256", header)
+            if hashlib.file_digest(file, begun.copy).hexdigest() != blob:
                 yield path, working_tree.Uncommitted(in_head=True, present=True)
 
 
