@@ -5,12 +5,11 @@ The process has that shell's environment, and becomes the agent that the ticket 
 
 import sys
 from contextlib import suppress
-from dataclasses import replace
 
 from runside.system.host import Host
-from runside.system.launch import become
+from runside.system.launch import become, with_variables
 from runside.system.programs import find_on_path, with_interpreter
-from runside.system.tickets import LaunchTicket, redeem
+from runside.system.tickets import redeem
 
 _ECHO_LIMIT = 200
 
@@ -21,7 +20,7 @@ def main() -> None:
         ticket = redeem(path)
     except (OSError, TypeError, ValueError):
         sys.exit("runside: This line starts an agent only once. Start it again from your editor.")
-    host = _with_variables(Host.current(), ticket)
+    host = with_variables(Host.current(), ticket.env)
     on_path = ticket.name and find_on_path(ticket.name, host)
     program = on_path or ticket.fallback
     if not program:
@@ -38,11 +37,6 @@ def _echo(command: list[str]) -> str:
     """The typed line does not show the command, so this does, with nothing to drive a terminal."""
     text = "".join(each if each.isprintable() else " " for each in " ".join(command))
     return text if len(text) <= _ECHO_LIMIT else f"{text[:_ECHO_LIMIT]}..."
-
-
-def _with_variables(host: Host, ticket: LaunchTicket) -> Host:
-    merged = {**host.env, **ticket.env}
-    return replace(host, env={name: value for name, value in merged.items() if value is not None})
 
 
 if __name__ == "__main__":

@@ -105,13 +105,13 @@ class TerminalOperations:
     def _ticket(self, command: Command, run: str | None, *, fork: bool) -> tickets.LaunchTicket:
         resumer, (program, *args) = self._context.resumer, command.command
         # The server's PATH is a stand-in for the shell's, which is about to be at hand.
-        env = {k: v or None for k, v in command.env.items() if k != "PATH"}
+        env = {name: value for name, value in command.env.items() if name != "PATH"}
         key = None
         if run:
             conversation = self._context.snapshot().subject(self._context.find(run)).conversation
             # An rc file may point the CLI at another store, in which it would not find this run.
             names = store_variables(partial(roots, conversation.source), self._host)
-            env = {name: self._host.env.get(name) for name in names} | env
+            env = {name: self._host.env.get(name, "") for name in names} | env
             key = None if fork else conversation.key
         name = Path(program).stem if self._host.windows else Path(program).name
         is_chosen = os.path.isabs(program) and program in resumer.settings.programs.values()

@@ -18,24 +18,26 @@ from runside.system.programs import find_on_path
 _LONGEST_ARGUMENT = 30_000
 
 
-def become(command: Sequence[str], cwd: str, env: Mapping[str, str], host: Host) -> NoReturn:
-    """Replace this process with a command. Raises OSError if that cannot start.
+def with_variables(host: Host, env: Mapping[str, str]) -> Host:
+    """Set a command's variables, and remove those that it leaves empty."""
+    merged = {**host.env, **env}
+    return replace(host, env={name: value for name, value in merged.items() if env.get(name) != ""})
 
-    A variable that `env` leaves empty is removed.
-    """
+
+def become(command: Sequence[str], cwd: str, env: Mapping[str, str], host: Host) -> NoReturn:
+    """Replace this process with a command. Raises OSError if that cannot start."""
     sys.stdout.flush()
     sys.stderr.flush()
-    merged = {**host.env, **env, "PWD": cwd}
-    whole_env = {name: value for name, value in merged.items() if env.get(name) != ""}
+    host = with_variables(host, {**env, "PWD": cwd})
     if host.windows:
         # There, exec returns to the shell at once. So wait, and leave Ctrl+C to the program.
         signal.signal(signal.SIGINT, lambda *_: None)
-        sys.exit(_call_on_windows(command, cwd, replace(host, env=whole_env)))
+        sys.exit(_call_on_windows(command, cwd, host))
     os.chdir(cwd)
     # Python ignores these two, and the program would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-    os.execvpe(command[0], list(command), whole_env)
+    os.execvpe(command[0], list(command), host.env)
 
 
 def _call_on_windows(command: Sequence[str], cwd: str, host: Host) -> int:

@@ -22,8 +22,8 @@ class LaunchTicket:
     """The program to run if that finds nothing."""
     args: list[str]
     cwd: str
-    env: dict[str, str | None]
-    """The variables to set, and with None those to remove."""
+    env: dict[str, str]
+    """The variables to set. One that is empty is removed."""
     run: str | None
     """The key of the run that it resumes."""
     notes: str

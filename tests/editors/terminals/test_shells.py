@@ -114,6 +114,14 @@ def test_an_rc_file_cannot_point_the_agent_at_another_store(editor, run):
     assert "CODEX_HOME" in env
 
 
+def test_an_empty_variable_is_removed_only_if_it_is_the_commands(editor):
+    editor.home.write(".bashrc", "export REMOVED=set KEPT=")
+    editor.install("path")
+    prepared = {"command": ["claude"], "cwd": str(editor.repo), "env": {"REMOVED": ""}}
+    env = editor.launched(editor.start(prepared, "bash"))["env"]
+    assert (env.get("REMOVED"), env.get("KEPT")) == (None, "")
+
+
 def test_a_question_in_the_rc_file_is_left_to_the_user(editor, run):
     editor.home.write(".bashrc", "read -s -p 'Passphrase: ' KEY; export KEY")
     editor.install("path")
