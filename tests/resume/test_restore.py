@@ -1,28 +1,18 @@
-"""Restoring, forking and the offers."""
+"""Making a removed worktree again."""
 
 import os
 import shutil
 import signal
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 
-from runside.model.errors import RefusedError
-from tests.support import claude
-from tests.support.resuming import Window, codes, forked, outcome, ran_in, wrap_git
+from tests.support.resuming import Window, codes, forked, outcome, ran_in, refusal, wrap_git
 
 
 def listed(home, repo):
     lines = home.git(repo, "worktree", "list", "--porcelain").splitlines()
     return sorted(line.removeprefix("worktree ") for line in lines if line.startswith("worktree "))
-
-
-def refusal(window, run, **options):
-    with pytest.raises(RefusedError) as refused:
-        window.prepare(run, **options)
-    return refused.value
 
 
 def test_restore_makes_the_worktree_again(home, shop, tree):
@@ -203,147 +193,6 @@ def test_a_working_run_is_refused_but_can_be_forked(home, shop):
         assert window.prepare(run, fork=True).command == [home.command("codex"), "fork", run.id]
 
 
-def test_a_deleted_branch_is_offered_back_at_each_commit_with_evidence(home, shop, tree):
-    began = home.git(shop, "rev-parse", "HEAD")
-    made, run = home.git(tree, "rev-parse", "HEAD"), ran_in(home, tree, commit=began)
-    pushed = home.commit(tree, "Pushed")
-    home.git(shop, "update-ref", "refs/remotes/origin/feat/gifts", pushed)
-    window = Window(home, shop).update()
-    last = home.commit(tree, "Last")
-    window.update()
-    home.git(shop, "worktree", "remove", tree)
-    home.git(shop, "branch", "-D", "feat/gifts")
-
-    offers = window.made(run, made, "f" * 7).update().check(run).offers
-    assert [offer.id for offer in offers] == [
-        f"branch-at-{c:.12}" for c in (last, pushed, made, began)
-    ]
-    assert "origin/feat/gifts" in offers[1].message and pushed[:12] in offers[1].message
-    assert refusal(window, run).verdict.reason == "branch-gone"
-
-    wrap_git(home, 'case "$*" in *" worktree add "*) exit 1;; esac')
-    assert refusal(window, run, accept=offers[1].id).reason == "git-failed"
-    assert home.git(shop, "branch", "--list", "feat/gifts") == ""
-    wrap_git(home, "")
-    assert window.prepare(run, accept=offers[1].id).restored
-    assert home.git(tree, "rev-parse", "HEAD", "feat/gifts").split() == [pushed, pushed]
-
-
-def test_a_commit_made_since_runside_looked_is_offered_first(home, shop, tree):
-    run, seen = ran_in(home, tree), home.git(tree, "rev-parse", "HEAD")
-    window, made = Window(home, shop).update(), home.commit(tree, "Later")
-    home.git(shop, "worktree", "remove", tree)
-    home.git(shop, "branch", "-D", "feat/gifts")
-    offers = window.made(run, made).check(run).offers
-    assert [offer.id for offer in offers] == [f"branch-at-{c:.12}" for c in (made, seen)]
-
-
-def test_resuming_where_the_branch_is_checked_out(home, shop, tree):
-    run = ran_in(home, tree / "pkg")
-    window = Window(home, shop).update()
-    home.git(shop, "worktree", "remove", tree)
-    home.git(shop, "switch", "feat/gifts")
-    assert [offer.id for offer in window.check(run).offers] == ["elsewhere"]
-    prepared = window.prepare(run, accept="elsewhere")
-    assert prepared.command == [home.command("codex"), "resume", run.id, "-C", str(shop / "pkg")]
-    assert (prepared.cwd, prepared.restored, tree.exists()) == (str(shop / "pkg"), False, False)
-
-
-@pytest.mark.parametrize(("moved_to", "remembered"), [("work/shop", False), ("work/store", True)])
-def test_resuming_where_the_repository_moved(home, shop, moved_to, remembered):
-    run = claude.Session(home, shop).prompt("Go")
-    if remembered:
-        Window(home, shop).update()
-    os.renames(shop, moved := home.path / moved_to)
-    assert Window(home, moved).prepare(run, accept="elsewhere").cwd == str(moved)
-
-
-def test_resuming_in_a_subfolder_of_a_repository_that_moved_unseen(home, shop):
-    run = claude.Session(home, home.write(shop / "docs/notes.md", "").parent).prompt("Go")
-    os.renames(shop, moved := home.path / "work/shop")
-    assert Window(home, moved).prepare(run, accept="elsewhere").cwd == str(moved / "docs")
-
-
-@pytest.mark.parametrize("place", ["shop/.worktrees/cards", "shop-cards"])
-def test_a_worktree_that_moved_with_its_repository_is_not_made_twice(home, shop, place):
-    old = home.worktree(shop, f"src/{place}", "feat/cards")
-    home.write(old / "draft.py", "")
-    home.git(old, "add", "draft.py")
-    run = claude.Session(home, old, branch="feat/cards").prompt("Go")
-    moved = shop.parent.rename(home.path / "work")
-    window = Window(home, moved / "shop")
-    assert refusal(window, run).verdict.reason == "worktree-moved"
-    assert window.prepare(run, accept="elsewhere").cwd == str(moved / place)
-    assert home.git(moved / place, "status", "--short") == "A  draft.py"
-
-
-def test_a_stale_lock_is_lifted_on_request(home, shop, tree):
-    run = ran_in(home, tree)
-    home.git(shop, "worktree", "lock", "--reason", "agent at work", tree)
-    shutil.rmtree(tree)
-    window = Window(home, shop)
-    verdict = refusal(window, run, accept="elsewhere").verdict
-    assert (verdict.reason, "agent at work" in verdict.message) == ("worktree-locked", True)
-    wrap_git(home, 'case "$*" in *" checkout-index "*) exit 1;; esac')
-    assert refusal(window, run, accept="unlock").reason == "git-failed"
-    assert "agent at work" in window.check(run).message
-    wrap_git(home, "")
-    assert window.prepare(run, accept="unlock").restored
-    assert outcome(window.check(run)) == ("ready", None)
-
-
-def test_an_archived_thread_is_brought_out_on_request(home, shop):
-    run = ran_in(home, shop, "main")
-    place = run.path
-    run.archive()
-    window = Window(home, shop)
-    assert refusal(window, run).verdict.reason == "archived"
-    home.write(place, "another's")
-    assert refusal(window, run, accept="unarchive").reason == "exists"
-    place.unlink()
-    assert window.prepare(run, accept="unarchive").command == [
-        home.command("codex"),
-        "resume",
-        run.id,
-    ]
-    assert place.exists() and not run.path.exists()
-    assert outcome(window.scan().check(run)) == ("ready", None)
-
-
-def test_an_archived_thread_stays_so_when_codex_cannot_be_told(home, shop):
-    run = ran_in(home, shop, "main").archive()
-    home.write(run.store / "state_5.sqlite", "no database")
-    window = Window(home, shop)
-    assert "state_5.sqlite" in str(refusal(window, run, accept="unarchive"))
-    assert list(run.store.rglob("rollout-*")) == [run.path]
-
-
-@pytest.mark.parametrize("step", ["link", "unlink"])
-def test_a_kill_while_unarchiving_never_leaves_a_false_ready(home, shop, step):
-    run = ran_in(home, shop, "main")
-    place = run.path
-    with closing(sqlite3.connect(run.store / "state_5.sqlite", isolation_level=None)) as index:
-        index.execute("CREATE TABLE threads (id, rollout_path, archived, archived_at)")
-        index.execute("INSERT INTO threads VALUES (?, ?, 1, 1)", (run.id, str(run.archive().path)))
-
-    def doomed():
-        real = getattr(os, step)
-
-        def fatal(path, *args):
-            return (
-                os.kill(os.getpid(), signal.SIGKILL) if run.id in str(path) else real(path, *args)
-            )
-
-        setattr(os, step, fatal)
-        Window(home, shop).prepare(run, accept="unarchive")
-
-    assert forked(doomed)() == -signal.SIGKILL
-    Window(home, shop).prepare(run, accept="unarchive")
-    assert outcome(Window(home, shop).check(run)) == ("ready", None)
-    with closing(sqlite3.connect(run.store / "state_5.sqlite")) as index:
-        assert index.execute("SELECT * FROM threads").fetchall() == [(run.id, str(place), 0, None)]
-
-
 def test_a_deleted_worktree_comes_back_with_all_that_git_still_had(home, shop, tree):
     home.git(tree, "switch", "--detach")
     experiment = home.commit(tree, "Only in the reflog")
@@ -405,37 +254,6 @@ def test_a_new_sparse_worktree_has_the_runs_folder_and_says_what_it_lacks(home, 
     home.git(shop, "worktree", "remove", tree)
     assert codes(window.prepare(run))[1:] == ["sparse-checkout", "worktree-config-lost"]
     assert (tree / "pkg/gifts.py").exists()
-
-
-def test_an_offer_tells_its_warnings_before_anything_changes(home, shop):
-    run = ran_in(home, shop, "old").archive()
-    window = Window(home, shop)
-    [offer] = window.check(run).offers
-    assert [(each.code, each.confirm) for each in offer.warnings] == [("branch-differs", True)]
-    assert window.prepare(run, accept=offer.id).warnings == offer.warnings
-
-
-def test_two_obstacles_make_one_offer_and_half_of_it_changes_nothing(home, shop, tree):
-    run, tip = ran_in(home, tree).archive(), home.git(tree, "rev-parse", "HEAD")
-    window = Window(home, shop).update()
-    home.git(shop, "worktree", "remove", tree)
-    home.git(shop, "branch", "-D", "feat/gifts")
-    [offer] = refusal(window, run, accept="unarchive").verdict.offers
-    assert offer.id == f"unarchive+branch-at-{tip:.12}" and run.path.exists()
-    assert window.prepare(run, accept=offer.id).restored
-    assert window.scan().check(run).state == "ready"
-
-
-def test_an_offer_that_leads_nowhere_is_not_made(home, shop):
-    run = ran_in(home, home.path / "gone", "main").archive()
-    verdict = Window(home, shop).check(run)
-    assert (verdict.reason, verdict.offers) == ("archived", []) and "is gone" in verdict.message
-
-
-@pytest.mark.parametrize("offer", ["nonsense", "elsewhere", "branch-at-0123456789ab", "unlock+x"])
-def test_what_is_not_on_offer_is_refused_even_for_a_ready_run(home, shop, offer):
-    run = ran_in(home, shop, "main")
-    assert "is not on offer" in str(refusal(Window(home, shop), run, accept=offer))
 
 
 def test_a_worktree_is_restored_without_the_agents_cli_or_transcript(home, shop, tree):

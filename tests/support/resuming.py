@@ -5,7 +5,10 @@ import shlex
 import sys
 from dataclasses import replace
 
+import pytest
+
 from runside.model.entry import Commit
+from runside.model.errors import RefusedError
 from runside.model.repository import Surroundings
 from runside.model.run import Problem
 from runside.resume import Resumer, Subject
@@ -103,6 +106,12 @@ def codes(verdict):
 
 def offered(verdict):
     return [offer.id for offer in verdict.offers]
+
+
+def refusal(window, run, **options):
+    with pytest.raises(RefusedError) as refused:
+        window.prepare(run, **options)
+    return refused.value
 
 
 def wrap_git(home, script):
