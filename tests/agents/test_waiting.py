@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import time
 from datetime import datetime
 
@@ -18,6 +19,12 @@ QUESTION = {
     "multiSelect": False,
     "options": [{"label": "A week", "description": "7"}, {"label": "A month", "description": "30"}],
 }
+SHOP_SERVER = """
+from mcp.server import MCPServer
+server = MCPServer("shop")
+server.tool("refund")(lambda: "Refunded.")
+server.run()
+"""
 
 
 def news(project):
@@ -92,6 +99,22 @@ def test_codex_is_guessed_to_wait_for_approval_and_fails_when_killed(project, is
 
     event, run = news(project)
     assert (event, run["activity"], run["status"]) == ("failed", None, "interrupted")
+
+
+@pytest.mark.parametrize("cli", [Codex])
+def test_codex_is_guessed_to_wait_for_approval_of_an_mcp_tool(project):
+    server = project.home.write("shop_server.py", SHOP_SERVER)
+    project.agent.run(project.worktree, "mcp", "add", "shop", "--", sys.executable, str(server))
+    turn = project.model.expect(PROMPT, tool=("refund", {}, "mcp__shop"))
+    options = "--ask-for-approval=on-request", "-c", "mcp_servers.shop.required=true"
+    with project.agent.begin(project.worktree, turn, *options) as terminal:
+        terminal.wait_for_text("Allow")
+        event, run = news(project)
+        assert (event, run["statusText"]) == ("waiting", "probably waiting for approval")
+
+        terminal.wait(lambda: turn.answered or terminal.press("\r"))
+        assert "Refunded." in turn.received
+        assert news(project)[0] == "finished"
 
 
 def status_of(project):

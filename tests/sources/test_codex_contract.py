@@ -251,6 +251,8 @@ def test_activity_follows_the_turn_while_the_lock_is_held(home):
         ("on-request", ("exec_command", {"cmd": "make"}), 60, "busy"),
         ("on-request", ("exec_command", {"cmd": "make && rm -rf dist"}), 60, "waiting"),
         ("on-request", ("exec_command", {"cmd": "docker run --rm -f x"}), 60, "busy"),
+        ("on-request", ("mcp__shop__refund", {}), 60, "waiting"),
+        ("never", ("mcp__shop__refund", {}), 60, "busy"),
     ],
 )
 def test_a_call_that_the_policy_may_hold_up_is_guessed_to_wait(home, policy, call, age, state):

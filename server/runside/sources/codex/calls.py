@@ -68,6 +68,7 @@ class Call:
         identity = as_nonempty_str(item.get("call_id"))
         self.entry = Entry("tool", "", time, self.tool, None, identity)
         self.index = 0
+        self.is_mcp = (as_str(item.get("namespace")) or name).startswith("mcp__")
         self._patch_folder: str | None = None
         self._is_patch = name != SCRIPT and "*** Begin Patch" in self.tool.input
         self._ran_commands = False

@@ -67,7 +67,9 @@ class OpenCalls:
         is_checked_command = call.tool.category == "shell" and (
             policy == "untrusted" or _FORCED_REMOVAL.search(call.tool.input)
         )
-        return call.entry.time if is_checked_command or call.tool.category == "edit" else None
+        # Codex asks before any MCP tool that its server does not mark as harmless.
+        may_ask = is_checked_command or call.tool.category == "edit" or call.is_mcp
+        return call.entry.time if may_ask else None
 
     def _latest(self, started: float | None) -> Call | None:
         call = next(reversed(self._waiting.values()), None)

@@ -21,7 +21,7 @@ LOCKS = "thread-writer-locks"
 
 _ID_VARIABLE = "CODEX_THREAD_ID"
 _UNASKED_CALL_SECONDS = 2
-"""A patch or a harmless command that needs no approval is over within this time."""
+"""A patch, a harmless command or an MCP call that needs no approval is mostly over by then."""
 
 
 def needs(run: Run, probe: Probe) -> Needs:
