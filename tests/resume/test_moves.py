@@ -354,3 +354,34 @@ def test_a_submodule_and_its_worktree_are_one_project(home, shop):
         window = Window(home, folder).update()
         assert all(map(window.here, runs))
         assert [window.check(run).cwd for run in runs] == [str(lib), str(tree)]
+
+
+@pytest.fixture
+def apart(home):
+    """A main checkout whose git folder lies elsewhere, and does not say where the checkout is."""
+    home.install("codex")
+    home.git(home.path, "clone", "--separate-git-dir", "history", home.repository("origin"), "shop")
+    return home.path / "shop"
+
+
+def test_the_worktrees_of_a_separate_git_folder_are_one_project(home, apart):
+    tree = home.worktree(apart, "wt/gifts", "feat/gifts")
+    runs = ran_in(home, apart, "main"), ran_in(home, tree)
+    for folder in (apart, tree, apart):
+        window = Window(home, folder).update()
+        assert all(map(window.here, runs))
+        assert [window.check(run).cwd for run in runs] == [str(apart), str(tree)]
+
+
+def test_a_project_has_not_moved_into_its_separate_git_folder(home, apart):
+    inner = home.worktree(apart, "shop/.worktrees/gifts", "feat/gifts")
+    run = ran_in(home, inner)
+    window = Window(home, apart)
+    window.survey().review()
+    window.update()
+    tree = home.worktree(apart, "wt/vat", "vat")
+    home.git(apart, "worktree", "remove", inner)
+    window = Window(home, tree)
+    window.survey().review()
+    verdict = window.check(run)
+    assert (verdict.reason, verdict.cwd) == ("worktree-gone", str(inner))

@@ -52,6 +52,11 @@ class Snapshot:
     def remote_id(self) -> str | None:
         return layout.remote_id(self.common_folder)
 
+    @property
+    def root_is_unknown(self) -> bool:
+        """After `--separate-git-dir`, only the main checkout itself tells where it is."""
+        return self.root == self.common_folder and not self.is_bare
+
     def is_project(self, agent: str, project_id: str) -> bool:
         """Say whether an agent's ID for a project is in its marker file, or names the remote."""
         return project_id in (layout.read_marker(self.common_folder, agent), self.remote_id)

@@ -125,7 +125,9 @@ def _unseen_move(
 ) -> Move | None:
     snapshot = known.git.snapshot(origin.checkout)
     move = moves.unregistered_move(entry, run, snapshot, known) if entry else None
-    move = move or moves.project_move(folder, run, snapshot, known)
+    if move or snapshot.root_is_unknown:
+        return move
+    move = moves.project_move(folder, run, snapshot, known)
     if move is None and entry is None and origin.evidence == "history":
         return moves.main_checkout_move(folder, run, snapshot, known)
     return move

@@ -36,8 +36,8 @@ def witnessed_move(folder: str, run: RecordedLocation, known: KnownRepositories)
         moved = git.identity(entry.path) != git.identity(seen.worktree)
         return Move("worktree", seen.worktree, entry.path, confirmed=True) if moved else None
     old_root = git.identity(seen.repo)
-    if old_root != git.identity(snapshot.root) and within(git.identity(folder), old_root):
-        return Move("project", seen.repo, snapshot.root, confirmed=True)
+    if old_root != git.identity(checkout.root) and within(git.identity(folder), old_root):
+        return Move("project", seen.repo, checkout.root, confirmed=True)
     return None
 
 

@@ -49,8 +49,8 @@ def followed(seen: RememberedWorktree, known: KnownRepositories) -> RememberedWo
     checkout = known.repository_of(seen)
     if checkout is None or (snapshot := known.git.snapshot(checkout)).failure:
         return seen
-    moved = known.git.identity(snapshot.root) != known.git.identity(seen.repo)
-    moved_to = snapshot.root if moved else None
+    moved = known.git.identity(checkout.root) != known.git.identity(seen.repo)
+    moved_to = checkout.root if moved else None
     seen = replace(seen, repo_id=snapshot.id, remote_id=snapshot.remote_id, moved_to=moved_to)
     if seen.ended:
         return seen
