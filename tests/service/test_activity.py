@@ -163,6 +163,41 @@ def test_of_two_terminals_on_one_session_the_one_that_needs_the_person_counts(ho
             assert seen() == ("waiting for approval", other)
 
 
+@pytest.mark.posix("the server's timers keeping up with the test")
+@pytest.mark.parametrize(
+    "other", [{"status": "idle"}, {"status": "waiting", "waitingFor": "dialog open"}]
+)
+@pytest.mark.parametrize("in_helper", [False, True])
+def test_a_death_is_announced_though_another_terminal_has_the_session(
+    home, shop, serve, other, in_helper
+):
+    session = claude.Session(home, shop).prompt("Twice")
+    if in_helper:
+        session.helper("Look around")
+        session.reply("It is under way.")
+    session.held_by(os.getpid(), **other)
+    with process() as pid:
+        session.held_by(pid, "busy")
+        client = serve(shop)
+        assert titles(client, activity=["busy"]) == ["Twice"]
+    news = client.received("runside/attention")
+    assert (news["event"], news["run"]["title"]) == ("failed", "Twice")
+
+
+@pytest.mark.posix("the server's timers keeping up with the test")
+def test_a_cancelled_turn_is_no_death_though_another_terminal_now_counts(home, shop, serve):
+    session, later = (claude.Session(home, shop).prompt(text) for text in ("Twice", "Later"))
+    with process() as first, process() as second:
+        session.held_by(first, "busy").held_by(second, "idle", statusUpdatedAt=time.time() * 1000)
+        later.reply("Done.").held_by(os.getpid(), "busy")
+        client = serve(shop)
+        assert len(titles(client, activity=["busy"])) == 2
+        session.held_by(first, "idle")
+        assert titles(client, activity=["idle"]) == ["Twice"]
+        later.held_by(os.getpid(), "idle")
+        assert client.received("runside/attention")["run"]["title"] == "Later"
+
+
 def test_a_plan_is_told_from_a_command(home, shop, serve):
     session = claude.Session(home, shop).prompt("Plan it")
     call = wait(session, os.getpid()).call("ExitPlanMode", {"plan": "Add coupons."})

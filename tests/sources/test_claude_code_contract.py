@@ -2,6 +2,7 @@
 
 import base64
 import os
+from dataclasses import replace
 
 import pytest
 
@@ -215,7 +216,8 @@ def test_exact_edits_are_what_the_tool_did_rather_than_what_was_asked(session):
 )
 def test_activity_is_what_its_process_says(session, note, activity):
     session.prompt("Go").held_by(os.getpid(), statusUpdatedAt=5000, **note)
-    assert read(session).activity(session.id) == activity
+    expected = activity and replace(activity, pids=(os.getpid(),))
+    assert read(session).activity(session.id) == expected
 
 
 def test_the_history_names_a_session_that_was_deleted(home):

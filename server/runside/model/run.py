@@ -84,6 +84,8 @@ class Activity:
     """What it waits for, such as `approval` or `an answer`."""
     since: float | None = None
     guessed: bool = False
+    pids: tuple[int, ...] = ()
+    """The processes that have it open, where there can be several. The state is the first's."""
 
 
 @frozen

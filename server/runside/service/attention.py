@@ -30,7 +30,7 @@ class AttentionNotifier:
 
     def note(self, transitions: list[Transition]) -> None:
         """Take what has changed. This never waits."""
-        closed = {key for key, before, now in transitions if _is_in_turn(before) and now is None}
+        closed = {key for key, before, now in transitions if _lost_its_process(before, now)}
         for transition in transitions:
             if (delay := self._delay(transition)) is not None:
                 if earlier := self._pending.get(transition.key):
@@ -63,7 +63,8 @@ class AttentionNotifier:
             view = snapshot.view(run)
             needs = needs_of(snapshot.subject(run), snapshot.survey.probe)
             # A guess that a run is open just expires, perhaps in the middle of a long command.
-            has_died = view.activity is None and not needs.live_is_guess
+            is_lost = _lost_its_process(transition.before, view.activity)
+            has_died = is_lost and not needs.live_is_guess
             event = _event(transition, view, has_died)
             if event == "finished" and has_died and _lost_a_helper(run, snapshot.tree, closed):
                 event = "failed"
@@ -73,6 +74,13 @@ class AttentionNotifier:
 
 def _is_in_turn(activity: Activity | None) -> bool:
     return activity is not None and activity.state != "idle" and activity.reason != DIALOG
+
+
+def _lost_its_process(before: Activity | None, now: Activity | None) -> bool:
+    """Say whether the process that was in a turn has left the run, which others may keep open."""
+    if before is None or not _is_in_turn(before):
+        return False
+    return now is None or (bool(before.pids) and before.pids[0] not in now.pids)
 
 
 def _lost_a_helper(run: Run, tree: Tree, closed: set[str]) -> bool:
@@ -88,9 +96,8 @@ def _lost_a_helper(run: Run, tree: Tree, closed: set[str]) -> bool:
 def _event(transition: Transition, view: RunView, has_died: bool) -> AttentionEvent | None:
     """Return the news, if what the transition showed still holds."""
     _, before, then = transition
-    ended_behind_menu = (
-        _is_in_turn(before) and not _is_in_turn(then) and view.status != "interrupted"
-    )
+    has_ended = has_died or view.status != "interrupted"
+    ended_behind_menu = _is_in_turn(before) and not _is_in_turn(then) and has_ended
     if then and then.state == "waiting" and not ended_behind_menu:
         return "waiting" if view.activity and view.activity.state == "waiting" else None
     if _is_in_turn(view.activity) or view.run.kind == "helper":

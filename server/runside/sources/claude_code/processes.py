@@ -1,6 +1,7 @@
 """What has a session open and what it is doing, from the note that each process keeps of itself."""
 
 import os
+from dataclasses import replace
 
 from runside.model.run import Activity, Run, Store
 from runside.model.verdict import Needs
@@ -28,10 +29,10 @@ _WAITING_FOR = {
 
 
 def liveness(run: Run, probe: Probe) -> Needs:
-    note, is_unknown = _holder(run, probe)
-    if note:
-        busy = run.kind == "helper" or _is_in_turn(note)
-        pid = as_count(note["pid"])
+    notes, is_unknown = _holders(run, probe)
+    if notes:
+        busy = run.kind == "helper" or _is_in_turn(notes[0])
+        pid = as_count(notes[0]["pid"])
         return Needs(live=f"process {pid}", live_pid=pid, status="running" if busy else None)
     if not is_unknown:
         return Needs()
@@ -39,9 +40,23 @@ def liveness(run: Run, probe: Probe) -> Needs:
 
 
 def activity(run: Run, probe: Probe) -> Activity | None:
-    note, _ = _holder(run, probe)
-    if note is None:
+    notes, _ = _holders(run, probe)
+    if not notes:
         return activity_of(run, liveness(run, probe))
+    pids = tuple(as_count(note["pid"]) for note in notes)
+    return replace(_noted_activity(run, notes[0]), pids=pids)
+
+
+def open_ids(store: Store, probe: Probe) -> list[str]:
+    return [*probe.once(_process_notes, store.path), probe.host.env.get(_ID_VARIABLE, "")]
+
+
+def has_note(store: str, pid: int) -> bool:
+    """Say whether a process has opened a session. Its note is not read: it may be half written."""
+    return os.path.exists(os.path.join(store, "sessions", f"{pid}.json"))
+
+
+def _noted_activity(run: Run, note: Json) -> Activity:
     state, since = note.get("status"), unix_time(note.get("statusUpdatedAt"), 1000)
     if run.kind == "helper":
         # The note is its session's, and does not say which of them waits.
@@ -58,27 +73,19 @@ def activity(run: Run, probe: Probe) -> Activity | None:
     return Activity("busy" if run.status == "interrupted" else "idle", guessed=True)
 
 
-def open_ids(store: Store, probe: Probe) -> list[str]:
-    return [*probe.once(_process_notes, store.path), probe.host.env.get(_ID_VARIABLE, "")]
+def _holders(run: Run, probe: Probe) -> tuple[list[Json], bool]:
+    """Return the notes of the processes that have a run open, and whether one may do so unseen.
 
-
-def has_note(store: str, pid: int) -> bool:
-    """Say whether a process has opened a session. Its note is not read: it may be half written."""
-    return os.path.exists(os.path.join(store, "sessions", f"{pid}.json"))
-
-
-def _holder(run: Run, probe: Probe) -> tuple[Json | None, bool]:
-    """Return the note of the process that has a run open, and whether one may do so unseen.
-
-    A session can be open in several terminals. The one that most needs the person speaks for it.
+    A session can be open in several terminals. The one that most needs the person comes first.
     """
     notes, is_unknown = probe.once(_process_notes, run.store.path), bool(run.facts.get("old"))
-    for note in sorted(notes.get(run.facts.get("session", run.id), ()), key=_urgency, reverse=True):
+    holders = []
+    for note in notes.get(run.facts.get("session", run.id), ()):
         alive = _is_alive(note, run.store.path, probe)
         if alive and _is_part_of(run, note):
-            return note, False
+            holders.append(note)
         is_unknown |= alive is None
-    return None, is_unknown
+    return sorted(holders, key=_urgency, reverse=True), is_unknown
 
 
 def _urgency(note: Json) -> tuple[bool, bool, float]:
