@@ -5,10 +5,14 @@ from hashlib import blake2b
 from typing import Any, Literal, NamedTuple
 
 from runside.model.frozen import frozen
+from runside.model.patterns import lazy_pattern
 
 Kind = Literal["run", "session", "helper"]
 Status = Literal["running", "done", "failed", "cancelled", "interrupted", "paused", "unknown"]
 ActivityState = Literal["busy", "waiting", "idle"]
+
+KEY = lazy_pattern(r"[a-z-]+-[0-9a-f]{16}")
+"""The form of what `Store.key` returns."""
 
 
 @frozen

@@ -9,7 +9,7 @@ from runside.catalog.snapshot import Snapshot, Stage
 from runside.catalog.tree import SHORTEST_PREFIX, Tree
 from runside.model.errors import RefusedError
 from runside.model.results import Filter
-from runside.model.run import Run, Store
+from runside.model.run import KEY, Run, Store
 from runside.model.topic import Topic
 from runside.resume import Resumer, Survey
 from runside.service.activity import OpenRuns
@@ -156,6 +156,8 @@ class Context:
             return RefusedError("not-found", "This workspace has no runs.")
         if refusal := self.resumer.keeping.why_unlisted(name):
             return refusal
+        if KEY.fullmatch(name):  # Nobody makes a key up, so it once named a run.
+            return RefusedError("not-found", "This run is no longer there.")
         stores = self.planner.search.stores if len(name) >= SHORTEST_PREFIX else []
         deleted = (run for store in stores for run in source(store.source).deleted(store, name))
         if run := next(deleted, None):

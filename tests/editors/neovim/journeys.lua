@@ -215,6 +215,11 @@ function journeys.deleted_while_open(facts)
   user.sees("This run is no longer there.")
   user.no_longer_sees("It can be resumed")
   user.sees("It adds up.")
+  vim.cmd("Runside pin")
+  user.is_told("This run is no longer there.")
+  vim.cmd.edit()
+  user.no_longer_sees("It adds up.")
+  user.sees("This run is no longer there.")
 end
 
 function journeys.why(facts)

@@ -196,12 +196,6 @@ function M.current()
   return view and (view.run and view.run.key or view.name)
 end
 
----Say why a fetch failed. The server words `not-found` for an ID that was typed.
-local function explain(view, failure)
-  local is_gone = view.run and failure.data and failure.data.reason == "not-found"
-  return is_gone and "This run is no longer there." or failure.message or failure
-end
-
 ---Fill a buffer, for `BufReadCmd`.
 function M.read(buffer)
   local name = vim.api.nvim_buf_get_name(buffer):sub(#SCHEME + 1)
@@ -215,7 +209,7 @@ function M.read(buffer)
   view.header, view.body = layout.header(view), layout.body({})
   view.update = task.serial(function()
     local ok, failure = pcall(store.fetch, view)
-    view.failure = not ok and explain(view, failure) or nil
+    view.failure = not ok and (failure.message or failure) or nil
     if views[buffer] == view then
       draw(buffer, view)
       reveal(buffer, view)
