@@ -71,6 +71,18 @@ def test_label_names_pins_and_hides(home, shop):
     assert "Cart" in runside("--hidden").stdout
 
 
+def test_a_name_is_its_words_and_an_empty_one_names_no_run(home, shop):
+    def runside(*args):
+        return home.runside(*args, cwd=shop)
+
+    claude.Session(home, shop).prompt("Fix the cart")
+    assert runside("label", "fix  the cart ", "--pin").returncode == 0
+    # This is what `runside resume "$(runside pick)"` gets if the person leaves the picker.
+    assert "No run is called ''" in runside("resume", "").stderr
+    assert runside("label", "latest", "--name", "Spring  sale").returncode == 0
+    assert runside("label", "Spring  sale", "--unpin").returncode == 0
+
+
 def test_matching_takes_letters_in_order_and_prefers_close_ones():
     rows = [["Check a rate", "main"], ["Fix the cart", "main"], ["Trace it", "feat/修复"]]
     assert best_first("", rows) == [0, 1, 2]

@@ -107,12 +107,17 @@ class RequestSnapshot:
 
     def _called(self, name: str) -> list[Run]:
         """Go by a name that the person gave, else by a branch or a title in this workspace."""
-        wanted, runs = name.casefold(), self.tree.runs
-        given = (key for key, each in self.labels.items() if (each.name or "").casefold() == wanted)
+        wanted, runs = name.casefold().split(), self.tree.runs
+
+        def fits(text: str | None) -> bool:
+            """Spacing does not count, as lists do not show it. No words at all name nothing."""
+            return bool(wanted) and (text or "").casefold().split() == wanted
+
+        given = (key for key, labels in self.labels.items() if fits(labels.name))
         if renamed := [runs[key] for key in given]:
             return list(filter(self.is_here, renamed)) or renamed
         here = self.select(Filter(sessions=True, hidden="include"), None)
-        titled = [run for run in here if (run.title or "").casefold() == wanted]
+        titled = [run for run in here if fits(run.title)]
         found = [run for run in here if self.branch(run) == name] or titled
         # Hiding the others makes a branch name one run, and a hidden one can still be named.
         return [run for run in found if not self.is_hidden(run)] or found
