@@ -114,6 +114,28 @@ def test_pick_diffs_and_resumes_the_run_under_the_cursor(home, shop):
             terminal.wait_for_text(outcome, pressing=f"\x1b[B{key}")
 
 
+def test_pick_follows_the_runs_and_keeps_the_cursor_on_its_own(home, shop):
+    chosen = claude.Session(home, shop).prompt("Newer").reply("Yes.")
+    other = claude.Session(home, shop, start=1e9).prompt("Older")
+    with on_screen(home, shop, RUNSIDE, "pick") as terminal:
+        terminal.wait_for_text("Yes.")
+        wait(other)
+        terminal.wait_for_text("waiting")
+        chosen.reply("Zzzz")
+        terminal.wait_for_text("Zzzz")
+        terminal.wait_for_text(chosen.id, pressing="\r")
+
+
+def test_pick_moves_on_from_a_run_that_is_deleted(home, shop):
+    gone = claude.Session(home, shop).prompt("Newer").reply("Yes.")
+    other = claude.Session(home, shop, start=1e9).prompt("Older").reply("Zzzz")
+    with on_screen(home, shop, RUNSIDE, "pick") as terminal:
+        terminal.wait_for_text("Yes.")
+        gone.path.unlink()
+        terminal.wait_for_text("Zzzz")
+        terminal.wait_for_text(other.id, pressing="\r")
+
+
 def test_pick_gives_a_pipe_the_key_and_needs_a_terminal(home, shop):
     claude.Session(home, shop).prompt("Only")
     assert "needs a terminal" in home.runside("pick", cwd=shop).stderr

@@ -51,11 +51,15 @@ def _pages(service: "Service", wanted: ListParams) -> Iterator[RunPage]:
             yield page
 
 
-def _heading(page: RunPage) -> str:
+def waiting_count(page: RunPage) -> str | None:
     counts = {group.id: group.count for group in page.groups or ()}
+    return f"{counts['waiting']:,} waiting" if "waiting" in counts else None
+
+
+def _heading(page: RunPage) -> str:
     return dotted(
         counted(page.total, "run"),
-        f"{counts['waiting']:,} waiting" if "waiting" in counts else None,
+        waiting_count(page),
         "indexing…" if page.indexing else None,
         "Ctrl+C quits",
     )

@@ -32,15 +32,13 @@ def pick(ctx: click.Context, query: str, filters: dict[str, Any], limit: int) ->
 
     wanted = ListParams(**filters, sessions=True, group_by="day", limit=limit or sys.maxsize)
     is_piped = not sys.stdout.isatty()
-    with session() as service:
+    with session(watch=True) as service:
         finish_indexing(service, _PATIENCE)
         page = operations.list_runs(service, wanted)
         if not page.runs:
             explain_emptiness(service, wanted)
             sys.exit(Exit.NO)
-        choice = Picker(
-            service, page, query, projects=wanted.scope == "all", only_choose=is_piped
-        ).run()
+        choice = Picker(service, wanted, page, query, only_choose=is_piped).run()
     if choice is None:
         sys.exit(Exit.INTERRUPTED)
     if is_piped:

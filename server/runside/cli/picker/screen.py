@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
+from threading import Event
 from typing import TYPE_CHECKING, NamedTuple
 
 from prompt_toolkit import Application
@@ -14,11 +15,15 @@ from prompt_toolkit.layout.processors import BeforeInput
 from prompt_toolkit.output import create_output
 from rich.text import Text
 
+from runside.api import operations
+from runside.api.types.runs import ListParams
 from runside.cli import output, run_table
 from runside.cli.picker import matching, preview
+from runside.cli.watching import waiting_count
+from runside.model.errors import RefusedError
 from runside.model.results import RunPage, RunView
 from runside.render import summary
-from runside.render.words import ago, one_line
+from runside.render.words import ago, dotted, one_line
 
 if TYPE_CHECKING:
     from runside.service import Service
@@ -29,6 +34,8 @@ _OTHER_LINES = 3
 """The line to type on, the rule above the preview, and the keys."""
 _SETTLE_SECONDS = 0.05
 """A held arrow key passes many runs, whose transcripts need not be read."""
+_PAUSE_SECONDS = 0.5
+"""Between two lists, so that runs which never stop growing leave time for the keys."""
 
 
 class Choice(NamedTuple):
@@ -38,17 +45,24 @@ class Choice(NamedTuple):
 
 class Picker:
     def __init__(
-        self, service: "Service", page: RunPage, query: str, *, projects: bool, only_choose: bool
+        self,
+        service: "Service",
+        wanted: ListParams,
+        page: RunPage,
+        query: str,
+        *,
+        only_choose: bool,
     ) -> None:
-        self._service, self._page = service, page
-        self._projects, self._only_choose = projects, only_choose
+        self._service, self._wanted, self._page = service, wanted, page
+        self._projects, self._only_choose = wanted.scope == "all", only_choose
         self._fields = [self._searched(view) for view in page.runs]
         self._matches: list[RunView] = []
         self._cursor = self._top = 0
         self._entries: dict[str, list[preview.Line]] = {}
-        self._query = Buffer(
-            document=Document(one_line(query)), multiline=False, on_text_changed=self._filter
-        )
+        self._read_as: dict[str, RunView] = {}
+        """How each run was listed when its entries were read."""
+        self._query = Buffer(document=Document(one_line(query)), multiline=False)
+        self._query.on_text_changed += lambda _: self._filter()
         typing = BufferControl(self._query, [BeforeInput("❯ ", "bold ansicyan")])
         body = FormattedTextControl(self._draw)
         self._app: Application[Choice | None] = Application(
@@ -61,7 +75,37 @@ class Picker:
 
     def run(self) -> Choice | None:
         """Return what the person chose, or None if they left."""
-        return self._app.run(pre_run=lambda: self._filter(self._query))
+        return self._app.run(pre_run=self._begin)
+
+    def _begin(self) -> None:
+        self._filter()
+        self._app.create_background_task(self._follow())
+
+    async def _follow(self) -> None:
+        """List the runs again whenever they may have changed."""
+        changed = Event()
+        changed.set()  # They may have done so since the first list.
+        self._service.changes.subscribe(lambda _: changed.set())
+        while True:
+            await asyncio.sleep(_PAUSE_SECONDS)
+            if changed.is_set() or self._page.indexing:
+                changed.clear()
+                try:
+                    page = await asyncio.to_thread(
+                        operations.list_runs, self._service, self._wanted
+                    )
+                except RefusedError as refusal:  # The run that `--parent` names has gone.
+                    return self._app.exit(exception=refusal)
+                self._show(page)
+            self._app.invalidate()  # The times age even if nothing changes.
+
+    def _show(self, page: RunPage) -> None:
+        """Keep the cursor on its run, or where it is if that run has gone."""
+        chosen = self._current and self._current.run.key
+        self._page, self._fields = page, [self._searched(view) for view in page.runs]
+        self._match()
+        keys = [view.run.key for view in self._matches]
+        self._move_to(keys.index(chosen) if chosen in keys else self._cursor)
 
     @property
     def _current(self) -> RunView | None:
@@ -87,9 +131,13 @@ class Picker:
         name = self._service.runs.short_name(view.run)
         return [summary.title(view), view.branch or "", view.run.shown_agent, project, name]
 
-    def _filter(self, query: Buffer) -> None:
-        self._matches = [self._page.runs[n] for n in matching.best_first(query.text, self._fields)]
+    def _filter(self) -> None:
+        self._match()
         self._move_to(0)
+
+    def _match(self) -> None:
+        positions = matching.best_first(self._query.text, self._fields)
+        self._matches = [self._page.runs[position] for position in positions]
 
     def _move_to(self, position: int) -> None:
         self._cursor = max(min(position, len(self._matches) - 1), 0)
@@ -98,27 +146,30 @@ class Picker:
 
     async def _read(self, view: RunView) -> None:
         await asyncio.sleep(_SETTLE_SECONDS)
-        if view is self._current and view.run.key not in self._entries:
+        if view is self._current and view != self._read_as.get(view.run.key):
             lines = await asyncio.to_thread(preview.last_entries, self._service, view)
-            self._entries[view.run.key] = lines
+            self._entries[view.run.key], self._read_as[view.run.key] = lines, view
             self._app.invalidate()
 
     def _draw(self) -> ANSI:
         height, width = self._app.output.get_size()
         room = max(height - _OTHER_LINES, 1)
         listed = max(min(room // 2, len(self._page.runs)), 1)
-        self._top = min(max(self._top, self._cursor - listed + 1), self._cursor)
+        lowest = min(self._cursor, max(len(self._matches) - listed, 0))
+        self._top = min(max(self._top, self._cursor - listed + 1), lowest)
         rows = [
             self._row(view, number == self._cursor, width)
             for number, view in enumerate(self._matches[self._top : self._top + listed], self._top)
         ]
-        count = f"── {len(self._matches):,} of {len(self._page.runs):,} "
+        count = f"{len(self._matches):,} of {len(self._page.runs):,}"
         if self._page.total > len(self._page.runs):
-            count += f"(`-n 0` takes all {self._page.total:,}) "
+            count += f" (`-n 0` takes all {self._page.total:,})"
+        # A run that starts to wait may be scrolled out of sight, or not match.
+        rule = f"── {dotted(count, waiting_count(self._page))} "
         keys = "Enter choose" if self._only_choose else "Enter read · Ctrl+D diff · Ctrl+R resume"
         lines = [
             *_padded(rows or [output.text(("  No run matches.", "dim"))], listed),
-            output.text((count.ljust(width, "─"), "dim")),
+            output.text((rule.ljust(width, "─"), "dim")),
             *_padded(self._preview(room - listed, width), room - listed),
             output.text((f"{keys} · Esc quit", "dim")),
         ]
