@@ -32,6 +32,17 @@ def test_a_waiting_run_comes_first_with_its_reason_and_time(home, shop):
     assert [run["title"] for run in runs] == ["Newer", "Asks"]
 
 
+def test_goto_takes_a_branch_for_its_one_open_run(home, shop):
+    claude.Session(home, shop).prompt("Closed").reply("Done.")
+    wait(claude.Session(home, shop).prompt("Asks"))
+    assert f"process {os.getpid()}" in home.runside("goto", "main", cwd=shop).stdout
+    assert "2 runs worked on branch main" in home.runside("show", "main", cwd=shop).stderr
+
+    claude.Session(home, shop).prompt("Works").held_by(os.getppid())
+    refusal = home.runside("goto", "main", cwd=shop).stderr
+    assert [title in refusal for title in ("Asks", "Works", "Closed")] == [True, True, False]
+
+
 def test_a_filter_sees_an_orchestrators_sessions(home, shop):
     session = argonauts.Journal(home, shop).start().session()
     assert session.id in home.runside("--agent", "claude-code", cwd=shop).stdout

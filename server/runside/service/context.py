@@ -75,7 +75,7 @@ class Context:
         """Scan every store, and wait until all that is on disk now is listed."""
         self.planner.wait(Stage.LISTED, cancel, rescan=lambda store: True)
 
-    def find(self, name: str, cancel: Event | None = None) -> Run:
+    def find(self, name: str, cancel: Event | None = None, *, prefer_open: bool = False) -> Run:
         found = self.tree().exactly(name)
         for wait in (self.wait_listed, self.refresh):
             if not found:
@@ -83,6 +83,9 @@ class Context:
                 found = self.snapshot().named(name)
         if not found:
             raise self._not_found(name)
+        if len(found) > 1 and prefer_open:
+            open_runs = self.snapshot().open_runs
+            found = [run for run in found if run.key in open_runs] or found
         if len(found) > 1:
             raise self._ambiguous(name, found)
         return found[0]

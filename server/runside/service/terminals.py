@@ -86,7 +86,7 @@ class TerminalOperations:
         self, run: str, terminals: Collection[int] = (), *, focus: bool = False
     ) -> AgentLocation:
         """`terminals` are the pids of the client's shells. `focus` lets tmux change panes."""
-        found, snapshot = self._context.find(run), self._context.snapshot()
+        found, snapshot = self._context.find(run, prefer_open=True), self._context.snapshot()
         while found.kind == "helper" and (parent := snapshot.tree.runs.get(found.parent or "")):
             found = parent
         subject, probe = snapshot.subject(found), Probe(self._host)
