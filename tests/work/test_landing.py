@@ -70,6 +70,21 @@ def test_a_commit_after_the_squash_is_partly(shop):
     assert shop.landed == "partly"
 
 
+def test_moving_a_line_after_the_squash_is_partly_until_that_lands_too(shop):
+    shop.squash()
+    shop.head = shop.commit(shop.tree, "cart.py", "total = sum(prices)\n" + BODY)
+    assert shop.landed == "partly"
+    shop.commit(shop.repo, "cart.py", "import decimal\ntotal = sum(prices)\n" + BODY)
+    assert shop.landed == "yes"
+
+
+def test_a_move_that_was_undone_need_not_land(shop):
+    shop.commit(shop.tree, "cart.py", "total = sum(prices)\n" + BODY)
+    shop.head = shop.commit(shop.tree, "cart.py", BODY + "total = sum(prices)\n")
+    shop.squash()
+    assert shop.landed == "yes"
+
+
 @pytest.mark.posix("not run under Wine")
 @pytest.mark.parametrize("text", [None, "rate = tax_rate(country)\n"], ids=["file", "line"])
 def test_taking_something_back_after_the_squash_is_partly(shop, text):

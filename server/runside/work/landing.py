@@ -191,7 +191,7 @@ class BranchFiles:
     ) -> bool:
         """Say whether the branch has an earlier version of a file, and lacks what came after.
 
-        The net change cannot show that if the later pieces only took something back.
+        The net change cannot show that if the later pieces only took something back or moved it.
         """
         by_path: dict[str, list[FileChange]] = {}
         for change in (change for piece in pieces for change in piece):
@@ -201,12 +201,21 @@ class BranchFiles:
                 by_path.pop(change.path, None)
         for path, ours in by_path.items():
             versions = [change.new for change in ours]
+            moves = (each for each in ours if not any(LineChange.between(each.old, each.new)))
+            if any(self._keeps_order(path, each.old, versions[-1]) for each in moves):
+                return True
             landed = [each.new for each in self._changes_of(path) if each.new in versions]
             if landed and self._share(FileChange(path, landed[-1], versions[-1])) < 1:
                 later = ours[versions.index(landed[-1]) + 1 :]
                 if any(self._share(change) < 1 for change in later):
                     return True
         return False
+
+    def _keeps_order(self, path: str, old: Blob | None, new: Blob | None) -> bool:
+        """Say whether the branch has had a file's lines in their old order, and never the new."""
+        theirs = (each.new for each in self._changes_of(path))
+        fits = {(_same_order(each, old), _same_order(each, new)) for each in theirs}
+        return (True, False) in fits and (False, True) not in fits
 
     def _share(self, change: FileChange) -> float:
         """Return how much of a file's change the branch has made too, from 0 to 1."""
@@ -244,6 +253,14 @@ class BranchFiles:
             groups = [steps[:_VERSIONS_COMPARED] for steps in self._steps.values()]
             self._changes = dict(zip(self._steps, loaded(self._repo, groups), strict=True))
         return self._changes[path]
+
+
+def _same_order(one: Blob | None, other: Blob | None) -> bool:
+    """Compare the order of the lines that each of two files has exactly once."""
+    counts, other_counts = _lines(one), _lines(other)
+    shared = {line for line, count in counts.items() if count == other_counts[line] == 1}
+    # A Counter keeps its keys in the order in which it met them.
+    return [*filter(shared.__contains__, counts)] == [*filter(shared.__contains__, other_counts)]
 
 
 @lru_cache(maxsize=4)
