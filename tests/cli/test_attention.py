@@ -9,6 +9,7 @@ from runside.cli.picker.matching import best_first
 from tests.agents.terminal import Terminal
 from tests.support import argonauts, claude
 from tests.support.home import RUNSIDE
+from tests.support.stand_ins import running
 from tests.support.views import HOSTILE, SECRET
 
 
@@ -38,8 +39,9 @@ def test_goto_takes_a_branch_for_its_one_open_run(home, shop):
     assert f"process {os.getpid()}" in home.runside("goto", "main", cwd=shop).stdout
     assert "2 runs worked on branch main" in home.runside("show", "main", cwd=shop).stderr
 
-    claude.Session(home, shop).prompt("Works").held_by(os.getppid())
-    refusal = home.runside("goto", "main", cwd=shop).stderr
+    with running(home, "claude", shop) as other:
+        claude.Session(home, shop).prompt("Works").held_by(other.pid)
+        refusal = home.runside("goto", "main", cwd=shop).stderr
     assert [title in refusal for title in ("Asks", "Works", "Closed")] == [True, True, False]
 
 
