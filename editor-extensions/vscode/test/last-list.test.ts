@@ -45,3 +45,15 @@ test("it is written only when it changes, and shown only for the same options", 
   assert.equal(storage.writes.length, 1);
   assert.deepEqual(lastList(storage, { ...DEFAULT_OPTIONS, scope: "all" }), []);
 });
+
+test("a section past the first page comes back folded", () => {
+  const storage = new Storage();
+  const row = { label: "", description: "" };
+  const section = (id: string, count: number) => {
+    const children = [{ id: `run of ${id}`, row, run: run(id) }];
+    return { id, row, group: { id, label: id, count }, children };
+  };
+  saveList(storage, DEFAULT_OPTIONS, [section("a", 99), section("b", 1), section("c", 1)]);
+  const sizes = lastList(storage, DEFAULT_OPTIONS).map(({ children }) => children?.length);
+  assert.deepEqual(sizes, [1, 1, undefined]);
+});

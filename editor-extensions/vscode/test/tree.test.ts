@@ -129,6 +129,26 @@ test("every group has its whole count, and loads on its own", async () => {
   assert.deepEqual(tree.labelsUnder("late"), ["z"]);
 });
 
+test("a group keeps its rows when new runs push it off the first page", async () => {
+  const many = Array.from({ length: 98 }, (_, number) => run(`run ${number}`));
+  const tree = await drawn({ new: many, old: [run("y"), run("z")] });
+  for (const name of ["a", "b", "c"]) {
+    many.unshift(run(name));
+    assert.ok(!(await tree.reload()).includes("old"));
+    assert.deepEqual(tree.labelsUnder("old"), ["y", "z"]);
+  }
+});
+
+test("a lengthened list is short again once it has been folded", async () => {
+  const tree = await drawn({ big: Array.from({ length: 150 }, (_, at) => run(`run ${at}`)) });
+  tree.listing.lengthen(tree.node("big").id);
+  await tree.reload();
+  assert.equal(tree.labelsUnder("big")?.at(-1), "run 149");
+  tree.node("big").expanded = false;
+  await tree.reload();
+  assert.equal(tree.labelsUnder("big")?.at(-1), "Show more");
+});
+
 test("a run that two answers both hold is listed once", async () => {
   const tree = await drawn({ new: [run("a")], old: [run("a"), run("b")] });
   assert.deepEqual([tree.labelsUnder("new"), tree.labelsUnder("old")], [["a"], ["b"]]);

@@ -9,13 +9,12 @@ import { isDeepStrictEqual } from "node:util";
 import { agentOf, dotted, titleOf } from "../../shared/format";
 import type { Group, Run } from "../../shared/protocol";
 import { oneLine } from "../../shared/text";
-import { headingOf } from "./listing";
+import { headingOf, PAGE } from "./listing";
 import type { Listed } from "./model";
 import type { ViewOptions } from "./options";
 import { groupRow } from "./rows";
 
 const KEY = "lastList.v1";
-const ROWS_PER_SECTION = 100;
 const UNKNOWN = { name: "circle-large-outline", colour: "disabledForeground" };
 
 interface Saved {
@@ -37,9 +36,13 @@ interface Storage {
 }
 
 export function saveList(storage: Storage, options: ViewOptions, listed: Listed[]): void {
+  let runsAbove = 0;
   const sections = listed.flatMap(({ id, group, children }) => {
-    const runs = children?.slice(0, ROWS_PER_SECTION).flatMap(({ run }) => (run ? saved(run) : []));
-    return group ? { id, group, runs } : [];
+    if (!group) return [];
+    // A section that is saved with its runs starts unfolded, and those would add up day by day.
+    const rows = runsAbove < PAGE ? children?.slice(0, PAGE) : undefined;
+    runsAbove += group.count;
+    return { id, group, runs: rows?.flatMap(({ run }) => (run ? saved(run) : [])) };
   });
   // As it will be read back, so that a list that has not changed is not written again.
   const list: Saved = JSON.parse(JSON.stringify({ options, sections }));

@@ -7,7 +7,7 @@ import type { Listed } from "./model";
 import { listParams, type ViewOptions } from "./options";
 import { groupRow, moreRow, runRows } from "./rows";
 
-const PAGE = 100;
+export const PAGE = 100;
 const REQUEST_LIMIT = 1000;
 
 /**
@@ -22,7 +22,7 @@ interface Section extends Group {
 }
 
 export class Listing {
-  /** The lists that the user has lengthened, by the ID of the row above each. */
+  /** The lists that the user has lengthened, by the ID of the row above each, until it folds. */
   private readonly lengths = new Map<string, number>();
 
   constructor(
@@ -35,6 +35,7 @@ export class Listing {
   }
 
   async load(options: ViewOptions): Promise<{ listed: Listed[]; indexing: boolean }> {
+    for (const id of this.lengths.keys()) if (!this.isExpanded(id)) this.lengths.delete(id);
     const params = listParams(options);
     const page = await this.listRuns({ ...params, limit: PAGE });
     const sections = sectionsOf(page.groups ?? []);
@@ -47,7 +48,7 @@ export class Listing {
     const onPage = groups.flatMap((group) => page.filter((run) => run.group === group));
     // VS Code remembers by ID what is folded. A section past the first page starts folded, and one
     // that a new filter brings into sight must not stay so.
-    const id = JSON.stringify([section.id, onPage.length > 0, params]);
+    const id = JSON.stringify([section.id, params]);
     const impliedBy = section.id.startsWith(`${params.groupBy}:`) ? params.groupBy : undefined;
     const rows = (runs: Run[]) => this.rows(runs, count, id, "", impliedBy);
     const loadChildren = async () => {
@@ -57,9 +58,11 @@ export class Listing {
 
     const group = { id: section.id, label, count };
     const listed = { id, group, row: groupRow(label, count), loadChildren };
-    const isEnough = onPage.length === count || (onPage.length > 0 && !this.lengths.has(id));
-    if (isEnough) return { ...listed, children: await rows(onPage) };
-    return { ...listed, children: this.isExpanded(id) ? await loadChildren() : undefined };
+    if (onPage.length >= Math.min(count, this.length(id)))
+      return { ...listed, children: await rows(onPage) };
+    // The first page ends elsewhere with each new run, so it must not decide where a section ends.
+    const isOpen = onPage.length > 0 || this.isExpanded(id);
+    return { ...listed, children: isOpen ? await loadChildren() : undefined };
   }
 
   /** A waiting or filtered session is listed on its own too, so a child's ID has a prefix. */
