@@ -92,13 +92,14 @@ def test_a_broken_installation_shows_its_own_error(code, program, cause):
 
 
 def test_a_server_that_hangs_is_reported_and_can_be_restarted(code):
-    claude.Session(code.home, code.repo).prompt("Before the hang")
-    code.row("Before the hang").wait_for()
+    claude.Session(code.home, code.repo).prompt("Before the hang").helper("Scout")
+    code.unfold("Before the hang")
+    code.open_run("Scout")
     hung = code.server_process()
     hung.send_signal(signal.SIGSTOP)
     code.sidebar.get_by_text("is not answering").wait_for()
     hung.send_signal(signal.SIGCONT)
-    code.row("Before the hang").wait_for()
+    code.sidebar.get_by_role("treeitem", name="Scout", selected=True).wait_for()
     code.toast("is not answering").wait_for(state="hidden")
 
     hung.send_signal(signal.SIGSTOP)

@@ -9,16 +9,26 @@ export class RunsProvider implements vscode.TreeDataProvider<Node>, vscode.Dispo
   readonly onDidChangeTreeData = this.changes.event;
   readonly model = new TreeModel();
   private readonly clicks = new RowClicks();
+  isBlank = false;
 
-  /** Redraw what differs from the last list, and return the nodes that have a new parent. */
+  /** Redraw what differs from the last list, and return the nodes that VS Code takes for new. */
   show(listed: Listed[]): Node[] {
     const { all, nodes, moved } = this.model.update(listed);
-    if (all || nodes.length > 0) this.changes.fire(all ? undefined : nodes);
-    return moved;
+    const wasBlank = this.isBlank;
+    this.isBlank = false;
+    if (all || wasBlank) this.changes.fire(undefined);
+    else if (nodes.length > 0) this.changes.fire(nodes);
+    return wasBlank ? this.model.roots : moved;
+  }
+
+  /** Show no rows until the next list. The model stays, so they come back folded as they were. */
+  blank(): void {
+    this.isBlank = true;
+    this.changes.fire(undefined);
   }
 
   async getChildren(node?: Node): Promise<Node[]> {
-    if (!node) return this.model.roots;
+    if (!node) return this.isBlank ? [] : this.model.roots;
     if (node.children) return node.children;
     node.expanded = true;
     // If the server has died, the view says so. VS Code would add a toast for each row.

@@ -65,6 +65,7 @@ export class RunsView implements vscode.Disposable {
       this.view.onDidExpandElement(({ element }) => Object.assign(element, { expanded: true })),
       this.view.onDidCollapseElement(({ element }) => Object.assign(element, { expanded: false })),
       this.view.onDidChangeSelection(({ selection: [node] }) => {
+        if (this.provider.isBlank) return; // The selection comes back with the rows.
         this.selected = node;
         if (node?.key) this.selections.fire(node.key);
       }),
@@ -130,7 +131,7 @@ export class RunsView implements vscode.Disposable {
       // The end of indexing changes no run, so nothing announces it.
       this.poll = setTimeout(this.refresh, indexing ? INDEXING_POLL_MS : CLOCK_POLL_MS);
     } catch (error) {
-      this.show([], error instanceof Outage ? undefined : withoutLinks(messageOf(error)));
+      this.show(undefined, error instanceof Outage ? undefined : withoutLinks(messageOf(error)));
     }
   }
 
@@ -150,11 +151,13 @@ export class RunsView implements vscode.Disposable {
     );
   }
 
-  private show(listed: Listed[], message: string | undefined): void {
+  /** `listed` is undefined while the server cannot give a list. */
+  private show(listed: Listed[] | undefined, message: string | undefined): void {
     const { selected, view } = this;
     // The message goes first, or the rows would be drawn below it and then move.
     if (message !== view.message) view.message = message;
-    const moved = this.provider.show(listed);
+    if (!listed) this.provider.blank();
+    const moved = listed ? this.provider.show(listed) : [];
     if (this.isStale) {
       this.isStale = false;
       this.describe();
