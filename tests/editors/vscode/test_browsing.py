@@ -85,7 +85,7 @@ def test_a_run_can_be_renamed_pinned_and_hidden(code):
     code.toast("Hid “Rounding bug”").get_by_role("button", name="Undo").click()
     code.menu("Rounding bug", "Hide")
     code.row("Rounding bug").wait_for(state="hidden")
-    code.command("runside: Filter Runs…")
+    code.sidebar.get_by_text("filter for hidden runs", exact=True).click()
     code.type("hidden")
     code.pick("show hidden runs")
     code.picker.get_by_role("button", name="OK").click()
