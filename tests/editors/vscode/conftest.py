@@ -25,6 +25,7 @@ def shared_window(tmp_path_factory):
     from tests.editors.vscode.window import Window
 
     home = Home(tmp_path_factory.mktemp("vscode").resolve())
+    home.env["TZ"] = launch.afternoon_zone()
     home.install(*AGENTS)
     for store in STORES:
         (home.path / store).mkdir(parents=True)

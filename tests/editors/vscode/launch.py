@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -56,6 +57,11 @@ CHROMIUM_FLAGS = [
     "--disable-component-update",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+
+
+def afternoon_zone():
+    """Name a time zone in which it is now about 3 p.m., and so hours from a change of date."""
+    return f"Etc/GMT{(time.gmtime().tm_hour - 15 + 12) % 24 - 12:+d}"
 
 
 def build(home):

@@ -5,7 +5,6 @@ Run `python -m tests.editors.vscode.pictures` with code-server and Chromium on t
 
 import shutil
 import tempfile
-import time
 from pathlib import Path
 
 from tests.editors.vscode import demo, launch
@@ -25,7 +24,7 @@ def main():
     path.mkdir()
     try:
         home = Home(path)
-        home.env["TZ"] = afternoon_zone()
+        home.env["TZ"] = launch.afternoon_zone()
         with demo.shop(home) as repo, launch.browser_page(home) as page:
             draw_icon(page)
             with launch.code_server(home, launch.build(home), settings=SETTINGS) as address:
@@ -33,11 +32,6 @@ def main():
                 draw_window(Window(page, home, repo))
     finally:
         shutil.rmtree(path)
-
-
-def afternoon_zone():
-    """Name a time zone in which it is now about 3 p.m., so that the runs fall in a working day."""
-    return f"Etc/GMT{(time.gmtime().tm_hour - 15 + 12) % 24 - 12:+d}"
 
 
 def draw_icon(page):

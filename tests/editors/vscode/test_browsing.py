@@ -12,15 +12,15 @@ def test_the_tree_lists_runs_and_their_helpers_as_they_appear(code):
     old = codex.Session(code.home, code.repo, branch="tax", start=time.time() - DAY)
     old.prompt("Add the tax").reply("Added.")
 
-    code.row("Yesterday").wait_for()
+    code.heading("Yesterday", 1).wait_for()
     code.row("ready").wait_for()
     code.unfold("Round the totals")
     code.open_run("Find the callers").get_by_text("Three callers.").wait_for()
 
     code.group_by("Branch")
-    code.sidebar.get_by_text("tax", exact=True).wait_for()
+    code.heading("tax", 1).wait_for()
     code.group_by("Day")
-    code.row("Yesterday").wait_for()
+    code.heading("Yesterday", 1).wait_for()
 
 
 def test_filters_and_scope_choose_what_is_listed(code):
@@ -40,7 +40,7 @@ def test_filters_and_scope_choose_what_is_listed(code):
     code.pick("codex")
     code.picker.get_by_role("button", name="OK").click()
     code.row("Here with Claude").wait_for(state="hidden")
-    assert code.row("Here with Codex").is_visible()
+    code.row("Here with Codex").wait_for()
 
     code.command("runside: Filter Runs by Text…")
     code.type("nothing like it")
@@ -116,7 +116,7 @@ def test_a_long_list_comes_in_pages(code):
     last.prompt("Long ago")
     tree = code.sidebar.get_by_role("tree")
     code.group_by("Branch")
-    code.row("main 103").wait_for()
+    code.heading("main", 103).wait_for()
     code.sidebar.locator('[aria-level="1"][aria-setsize="2"]').first.wait_for()
     code.row("Chore 0.").wait_for()
 
@@ -128,7 +128,7 @@ def test_a_long_list_comes_in_pages(code):
     code.unfold("old 1")
     code.until(lambda: tree.press("End") or code.row("Long ago").is_visible())
     code.group_by("Day")
-    code.row("main 103").wait_for(state="hidden")
+    code.heading("main", 103).wait_for(state="hidden")
 
 
 def test_the_picker_takes_a_pasted_id_from_any_workspace(code):

@@ -76,12 +76,15 @@ def test_why_this_line_shows_the_line_on_a_bypassed_branch(code):
 
 def test_search_ranks_runs_and_has_the_exact_search_a_step_away(code):
     filler = "Permalinks are simple.\n\n" + "Filler.\n\n" * 80
-    run = claude.Session(code.home, code.repo).title("Slugs for Turkish posts")
+    run = claude.Session(code.home, code.repo)
     run.prompt("Turkish titles make ugly addresses. Can you look?")
     run.reply(filler + "The permalink breaks because `toLowerCase` drops the dot.")
     run.prompt("Czech has the same trouble").reply("Fixed for both.")
-    other = claude.Session(code.home, code.repo).prompt("Tidy the sitemap")
+    # The titles come last, so their rows show that all before them has been read.
+    run.title("Slugs for Turkish posts")
+    other = claude.Session(code.home, code.repo).prompt("Tidy up")
     other.shell("grep -r permalink src/sitemap.ts").reply("Each permalink is listed once now.")
+    other.title("Tidy the sitemap")
     code.row("Tidy the sitemap").wait_for()
     code.row("Slugs for Turkish").wait_for()
 
@@ -106,10 +109,12 @@ def test_search_ranks_runs_and_has_the_exact_search_a_step_away(code):
 
 
 def test_search_says_what_it_left_out(code):
-    run = claude.Session(code.home, code.repo).prompt("Many plums")
+    claude.Session(code.home, code.home.path / "elsewhere").prompt("A distant greengage")
+    run = claude.Session(code.home, code.repo).prompt("Pick them")
     for number in range(70):
         run.reply(f"A damson, number {number}.")
-    claude.Session(code.home, code.home.path / "elsewhere").prompt("A distant greengage")
+    # A picker does not search again, so all must have been read. The title comes last.
+    run.title("Many plums")
     code.row("Many plums").wait_for()
 
     code.command("runside: Search for Exact Words…")

@@ -55,7 +55,7 @@ def test_clicks_menus_and_tooltips_never_miss_while_runs_grow(code, agent_proces
     runs = {title: begin(code, title).held_by(agent_process()) for title in ("Alpha", "Beta")}
     # No process is seen to have these open. Their branch makes Resume ask, and so name its run.
     runs |= {title: begin(code, title, branch="older") for title in ("Gamma", "Delta")}
-    code.row("Active 2").wait_for()
+    code.heading("Active", 2).wait_for()
     for title in ("Gamma", "Delta"):
         code.row(re.compile(f"{title}.*ready")).wait_for()
     order = code.row_labels()
@@ -84,7 +84,7 @@ def test_clicks_menus_and_tooltips_never_miss_while_runs_grow(code, agent_proces
 
 def test_an_open_menu_follows_its_run_and_never_takes_another(code, agent_process):
     mover, goner = begin(code, "Mover"), begin(code, "Goner")
-    code.row("Today 2").wait_for()
+    code.heading("Today", 2).wait_for()
     code.open_menu("Mover", "Copy ID")
     mover.held_by(agent_process())
     code.row("Mover, busy").wait_for()
@@ -102,7 +102,7 @@ def test_an_open_menu_follows_its_run_and_never_takes_another(code, agent_proces
 
 def test_nothing_is_redrawn_for_an_append_or_for_another_project(code, agent_process):
     runs = [begin(code, "Held").held_by(agent_process()), begin(code, "Loose")]
-    code.row("Active 1").wait_for()
+    code.heading("Active", 1).wait_for()
     code.row(re.compile("Loose.*ready")).wait_for()
     transcript = code.open_run("Loose")
     redraws = code.count_redraws()
@@ -124,7 +124,7 @@ def test_a_run_that_moves_to_today_stays_selected_and_expanded(code):
     for title in ("Stale", "Revived"):
         run = claude.Session(code.home, code.repo, start=time.time() - 3 * DAY).prompt(title)
     run.helper("Scout").reply("Seen.")
-    code.row("Today 1").wait_for()
+    code.heading("Today", 1).wait_for()
     code.row("Stale").wait_for()
     code.unfold("Revived")
     code.open_run("Scout")
@@ -132,7 +132,7 @@ def test_a_run_that_moves_to_today_stays_selected_and_expanded(code):
 
     run.clock = time.time()
     run.reply("Back again.")
-    code.row("Today 2").wait_for()
+    code.heading("Today", 2).wait_for()
     code.sidebar.get_by_role("treeitem", name="Revived", selected=True, expanded=True).wait_for()
     code.until(lambda: code.row_labels()[:4] == ["Today", "Fresh", "Revived", "Scout"])
 

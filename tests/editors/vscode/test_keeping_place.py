@@ -19,6 +19,12 @@ def long_run(code, title, steps=600):
     return run
 
 
+def stored_entry(code, title):
+    """Return the entry that a run's saved bookmark is at. Earlier tests have left theirs too."""
+    visits = {visit.get("tabTitle"): visit for visit in code.stored().get("readingHistory", [])}
+    return visits.get(title, {}).get("bookmark", {}).get("anchor", {}).get("entry")
+
+
 def test_following_outlasts_the_terminal_panel_and_a_burst(code):
     run = long_run(code, "Keep up", 40).held_by(os.getpid())
     code.status_bar.get_by_text("1 busy").wait_for()
@@ -109,7 +115,7 @@ def test_a_reload_keeps_the_position_and_the_one_tab(code):
     transcript = code.open_run("Read halfway")
     transcript.get_by_role("slider").fill("400")
     code.sees(transcript.get_by_text("Step 400."))
-    code.until(lambda: '"entry":400' in code.stored())
+    code.until(lambda: stored_entry(code, "Read halfway") == 400)
 
     code.reload()
     transcript = code.transcript("Read halfway")

@@ -72,26 +72,27 @@ def test_the_real_claude_code_has_the_rc_file_outlives_a_reload_and_may_move_on(
     code.row("Plan the coupons").wait_for()
     on_run(code, "Resume in Terminal", "Plan the coupons")
     terminal.get_by_text("Coupons expire after a week.").wait_for()
-    turn = model.expect("Where are you", tool=real_claude.shell("echo $FROM_RC"), reply="Here.")
+    echo = real_claude.shell("echo $FROM_RC")
+    turn = model.expect("Where are you", tool=echo, reply="By the till.")
     say(code, turn.prompt)
-    terminal.get_by_text("Here.").wait_for()
+    terminal.get_by_text("By the till.").wait_for()
     assert "only in the rc file" in turn.received
     [first] = running(code)
 
     code.reload()
-    terminal.get_by_text("Here.").wait_for()
+    terminal.get_by_text("By the till.").wait_for()
     code.command("Terminal: Create New Terminal")
-    terminal.get_by_text("Here.").wait_for(state="hidden")
+    terminal.get_by_text("By the till.").wait_for(state="hidden")
     on_run(code, "Resume in Terminal", "Plan the coupons")
-    terminal.get_by_text("Here.").wait_for()
+    terminal.get_by_text("By the till.").wait_for()
     assert running(code) == [first]
 
     say(code, "/clear")
-    terminal.get_by_text("Here.").wait_for(state="hidden")
+    terminal.get_by_text("By the till.").wait_for(state="hidden")
     say(code, model.expect("Another topic", reply="A fresh start.").prompt)
     terminal.get_by_text("A fresh start.").wait_for()
     on_run(code, "Resume in Terminal", "Plan the coupons")
-    terminal.get_by_text("Here.").wait_for()
+    terminal.get_by_text("By the till.").wait_for()
     assert len(running(code)) == 2
 
 

@@ -56,11 +56,8 @@ def test_snapshots_are_offered_once(code):
     from tests.editors.vscode.window import Window
 
     home, offer = code.home, "can save each agent's uncommitted files"
-    settings = home.path / "vscode/User/settings.json"
-    before = settings.read_text()
     # The browser holds what has been offered, so a new one is a new user.
     with code.page.context.browser.new_context(locale="en-US") as browser, ExitStack() as undo:
-        undo.callback(settings.write_text, before)
         fresh = Window(browser.new_page(), home, code.repo)
         fresh.page.goto(code.page.url, wait_until="commit")
         fresh.enter(trust=True)
@@ -71,7 +68,8 @@ def test_snapshots_are_offered_once(code):
         fresh.until(lambda: any(home.path.glob(".local/share/runside/snapshots/runs/*/*.json")))
         undo.callback(home.runside, "snapshots", "delete", "--all", "--yes")
 
-        settings.write_text(before)
+        code.configure({})  # Undo "Turn On", which would keep the offer away by itself.
+        fresh.until(lambda: fresh.stored().get("snapshotsOffered"))
         fresh.reload()
         Session(home, folder, branch="offered").prompt("Work again").reply("Begun.")
         fresh.row("Work again").wait_for()

@@ -14,6 +14,8 @@ from tests.support.home import eventually
 PATIENCE = 120
 """Seconds to wait for anything. Only a failure takes this long."""
 START_UP = 300
+NOWHERE = 250, 5
+"""A spot in the title bar where the mouse brings nothing up."""
 
 
 class Window:
@@ -37,6 +39,7 @@ class Window:
         self.page.locator('.activitybar a[aria-label^="runside"]').click(timeout=START_UP * 1000)
 
     def tidy(self):
+        self.page.mouse.move(*NOWHERE)
         if self.picker.is_visible():
             self._input.press("Escape")
         for _ in range(2):
@@ -75,7 +78,7 @@ class Window:
             self.row("not yet updated").wait_for(state="hidden")
 
     def stored(self):
-        """Return what VS Code has saved of the extension's state, as JSON."""
+        """Return what VS Code has saved of the extension's state."""
         return self.page.evaluate(scripts.STORED)
 
     def use_theme(self, name):
@@ -114,6 +117,10 @@ class Window:
 
     def row(self, name):
         return self._rows(name).first
+
+    def heading(self, label, count):
+        """Return a group's row. As part of a name, "Yesterday" would match a run's time too."""
+        return self.sidebar.get_by_role("treeitem", name=f"{label} {count}", exact=True).first
 
     def row_labels(self):
         """Return the labels of the rows in sight, from the top."""
@@ -156,7 +163,7 @@ class Window:
             if not self.menu_items.count():
                 assert redraws(), "the right click was lost"
                 return False
-            if self.menu_items.filter(has_text=item).count():
+            if self._menu_item(item).count():
                 return True
             self.close_menu()
             return False
@@ -167,11 +174,13 @@ class Window:
         self.menu_items.first.hover()
         self.page.keyboard.press("Escape")
         self.menu_items.first.wait_for(state="hidden")
+        self.page.mouse.move(*NOWHERE)
 
     def choose(self, item):
         # A menu ignores clicks for a moment after it opens, but not keys.
-        self.menu_items.filter(has_text=item).first.hover()
+        self._menu_item(item).hover()
         self.page.keyboard.press("Enter")
+        self.page.mouse.move(*NOWHERE)
 
     def tab(self, text):
         return self.page.locator(".tabs-container .tab").filter(has_text=text)
@@ -215,7 +224,7 @@ class Window:
         self.page.mouse.move(box["x"] + inset, box["y"] + box["height"] / 2, steps=4)
 
     def point_away(self):
-        self.page.mouse.move(250, 5)
+        self.page.mouse.move(*NOWHERE)
         self.tooltip("").wait_for(state="hidden")
 
     def click_in_place(self):
@@ -262,6 +271,10 @@ class Window:
         # VS Code uses a row again for another item, and only hides the text that it has no use for.
         return self.picker.locator(".monaco-list-row").filter(has=part.filter(visible=True))
 
+    def _menu_item(self, start):
+        # As a plain text, "Pin" would match "Unpin" too.
+        return self.menu_items.filter(has_text=re.compile(rf"^\s*{re.escape(start)}"))
+
     def _rows(self, name):
         return self.sidebar.get_by_role("treeitem", name=name)
 
@@ -284,6 +297,9 @@ class Window:
             return not missed
 
         self.until(lands)
+        # A row that is drawn under a resting mouse gets a tooltip. That covers the rows below it,
+        # and Playwright would wait for it to go without ever moving the mouse.
+        self.page.mouse.move(*NOWHERE)
 
     def _open_picker(self, typed):
         # All pickers share one box, so text typed while one is closing would be lost with it.
