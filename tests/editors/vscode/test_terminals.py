@@ -96,6 +96,22 @@ def test_the_real_claude_code_has_the_rc_file_outlives_a_reload_and_may_move_on(
     assert len(running(code)) == 2
 
 
+def test_a_new_window_finds_an_agent_that_only_the_rc_file_knows_of(code):
+    home = code.home
+    rc = home.write(".bashrc", "PATH=~/nvm:$PATH\n")
+    program = home.write("nvm/claude", WAITS)
+    program.chmod(0o755)
+    home.uninstall("claude")
+    try:
+        claude.Session(home, code.repo).prompt("Under nvm").reply("Yes.")
+        code.row("Under nvm").wait_for()
+        code.reload()
+        code.row("done, ready").wait_for()
+    finally:
+        rc.unlink()
+        program.unlink()
+
+
 def test_an_agent_that_exits_at_once_leaves_its_error(code):
     code.home.write(code.home.bin / "codex", "#!/bin/sh\necho Error loading config.toml; exit 1")
     codex.Session(code.home, code.repo).prompt("Misconfigured").reply("Later.")
