@@ -81,6 +81,15 @@ def test_details_list_the_files_changed_and_the_commits_made(home, service):
     assert details["Commits"] == "abc1234 Add"
 
 
+def test_a_command_has_changed_no_file_until_it_has_a_result(home, service):
+    session = claude.Session(home, home.path).prompt("Go")
+    call = session.call("Bash", {"command": "echo tea > menu.txt"})
+    assert "Files changed" not in service.runs.get(session.id).run.details
+    session.answer(call, "")
+    details = service.runs.get(session.id).run.details
+    assert details["Files changed"] == str(home.path / "menu.txt")
+
+
 @pytest.mark.parametrize(
     "line",
     [

@@ -63,9 +63,12 @@ def _commits(family: Family, history: History | None) -> list[Commit]:
 
 
 def _shell_files(family: Family, survey: Survey) -> Iterator[str]:
-    """Leave out what is outside the run's checkout, which is mostly scratch files."""
+    """Leave out what is outside the run's checkout, which is mostly scratch files.
+
+    A call that has no result yet may be waiting for approval, so it does not count.
+    """
     for member, _, entry in family.commands(MAY_WRITE):
-        if entry.tool and member.cwd and not entry.rewound:
+        if entry.tool and entry.tool.output is not None and member.cwd and not entry.rewound:
             top = survey.git.identity(survey.locate(member).worktree or member.cwd)
             inside = (
                 path for path in touched(entry.tool, member.cwd) if within(identity(path), top)
