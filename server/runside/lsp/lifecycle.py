@@ -56,8 +56,11 @@ def create_server(service: Service | None) -> Server:
     @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def configure(params: types.DidChangeConfigurationParams) -> None:
         # Several editors send this at every start, with nothing of ours in it.
-        if isinstance(params.settings, dict) and "runside" in params.settings:
-            settings.apply(params.settings["runside"] or {})
+        given = params.settings if isinstance(params.settings, dict) else {}
+        if "runside" in given:
+            settings.apply(given["runside"] or {})
+        if isinstance(shell := given.get("runsideShell"), str) and shell:
+            server.service.terminals.use_shell(shell)
 
     @server.feature(types.EXIT)
     def exit_now(_: None) -> None:

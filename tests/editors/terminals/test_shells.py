@@ -97,6 +97,15 @@ def test_a_list_learns_of_a_program_that_only_the_rc_file_knows(editor, run):
     eventually(lambda: editor.client.runs()[run.id]["resume"]["state"] == "ready")
 
 
+def test_a_client_can_name_its_shell_after_it_has_started(editor, run):
+    editor.home.write(".bashrc", POSIX)
+    editor.install("rc/bin")
+    assert editor.client.runs()[run.id]["resume"]["state"] == "blocked"
+    settings = {"runsideShell": editor.program("bash")}
+    editor.client.notify("workspace/didChangeConfiguration", settings=settings)
+    eventually(lambda: editor.client.runs()[run.id]["resume"]["state"] == "ready")
+
+
 def test_no_shell_is_started_while_every_program_is_found(editor, run):
     editor.home.write(".bashrc", "touch ~/started")
     editor.install("path")

@@ -19,8 +19,8 @@ class QuietClient extends LanguageClient {
   }
 }
 
-export function createClient(server: ChildProcess, log: vscode.LogOutputChannel): LanguageClient {
-  return new QuietClient("runside", "runside", async () => server, {
+export function createClient(process: ChildProcess, log: vscode.LogOutputChannel): LanguageClient {
+  return new QuietClient("runside", "runside", async () => process, {
     documentSelector: ["file", "untitled"].flatMap((scheme) =>
       LANGUAGES.map((language) => ({ scheme, language })),
     ),
@@ -30,8 +30,7 @@ export function createClient(server: ChildProcess, log: vscode.LogOutputChannel)
     initializationOptions: {
       settings: serverOverrides(),
       shim: true,
-      // While a window starts, VS Code has yet to find its shell. By default it will be this one.
-      shell: vscode.env.shell || process.env.SHELL,
+      shell: vscode.env.shell || undefined,
       transcriptScheme: TRANSCRIPT_SCHEME,
       commandLinks: true,
     },

@@ -31,6 +31,8 @@ export class Server {
 
   private readonly listeners = vscode.Disposable.from(
     vscode.workspace.onDidChangeConfiguration(this.reconfigure, this),
+    // While a window starts, VS Code has yet to find its shell.
+    vscode.env.onDidChangeShell((runsideShell) => this.configure({ runsideShell })),
     // The user may have installed a server meanwhile, or set it up in another window.
     vscode.window.onDidChangeWindowState(
       ({ focused }) => focused && this.isMissing && this.findProgram() && this.connect(),
@@ -170,8 +172,10 @@ export class Server {
   private async reconfigure(change: vscode.ConfigurationChangeEvent): Promise<void> {
     // Not `affectsConfiguration`, which is also true for a repository's value, and that is ignored.
     if (serverPath() !== this.pathSetting) return this.restart();
-    if (!affectsOverrides(change)) return;
-    const settings = { runside: serverOverrides() };
+    if (affectsOverrides(change)) await this.configure({ runside: serverOverrides() });
+  }
+
+  private async configure(settings: object): Promise<void> {
     await this.connection
       ?.use((client) =>
         client.sendNotification(DidChangeConfigurationNotification.type, { settings }),
