@@ -32,12 +32,12 @@ TEXT_IN_SIGHT = """(label) => {
 STORED = """async () => {
     const result = (request) =>
         new Promise((done) => (request.onsuccess = () => done(request.result)));
-    const saved = {};
+    const saved = [];
     for (const { name } of await indexedDB.databases()) {
         if (!name.startsWith("vscode-web-state-db")) continue;
         const database = await result(indexedDB.open(name));
         const table = database.transaction("ItemTable").objectStore("ItemTable");
-        Object.assign(saved, JSON.parse((await result(table.get("runside.runside"))) ?? "{}"));
+        saved.push(JSON.parse((await result(table.get("runside.runside"))) ?? "{}"));
         database.close();
     }
     return saved;

@@ -21,7 +21,8 @@ def long_run(code, title, steps=600):
 
 def stored_entry(code, title):
     """Return the entry that a run's saved bookmark is at. Earlier tests have left theirs too."""
-    visits = {visit.get("tabTitle"): visit for visit in code.stored().get("readingHistory", [])}
+    histories = code.stored("readingHistory")
+    visits = {visit.get("tabTitle"): visit for history in histories for visit in history}
     return visits.get(title, {}).get("bookmark", {}).get("anchor", {}).get("entry")
 
 

@@ -113,7 +113,7 @@ def test_a_server_that_hangs_is_reported_and_can_be_restarted(code):
 def test_the_last_list_stands_in_while_the_server_starts(code, tmp_path):
     secret = "ghp_" + "a1B2" * 9
     claude.Session(code.home, code.repo).prompt(f"Rotate {secret}").reply("Rotated.")
-    code.until(lambda: "Rotate" in str(code.stored().get("lastList.v1")))
+    code.until(lambda: "Rotate" in str(code.stored("lastList.v1")))
     assert secret not in str(code.stored())
 
     # Only the server of the reloaded window is held back.

@@ -69,7 +69,7 @@ def test_snapshots_are_offered_once(code):
         undo.callback(home.runside, "snapshots", "delete", "--all", "--yes")
 
         code.configure({})  # Undo "Turn On", which would keep the offer away by itself.
-        fresh.until(lambda: fresh.stored().get("snapshotsOffered"))
+        fresh.until(lambda: any(fresh.stored("snapshotsOffered")))
         fresh.reload()
         Session(home, folder, branch="offered").prompt("Work again").reply("Begun.")
         fresh.row("Work again").wait_for()

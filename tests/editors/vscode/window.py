@@ -77,9 +77,13 @@ class Window:
             self.sidebar.get_by_role("treeitem").first.wait_for(timeout=START_UP * 1000)
             self.row("not yet updated").wait_for(state="hidden")
 
-    def stored(self):
-        """Return what VS Code has saved of the extension's state."""
-        return self.page.evaluate(scripts.STORED)
+    def stored(self, key=None):
+        """Return the extension's saved states, one for each workspace and one for all.
+
+        With a key, return its value in each state that has it.
+        """
+        states = self.page.evaluate(scripts.STORED)
+        return [state[key] for state in states if key in state] if key else states
 
     def use_theme(self, name):
         self.command("Preferences: Color Theme")
