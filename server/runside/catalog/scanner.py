@@ -74,6 +74,8 @@ class Scanner:
 
     def note_file_event(self, store: Store, path: str) -> None:
         self._changed_paths[path] = store
+        if path in self._absent:
+            self._absent_due = 0.0
 
     def seconds_until_due(self) -> float:
         due = min(self._periodic_due, self._absent_due, *self._stores_due.values())

@@ -53,10 +53,7 @@ class Watcher:
 
     def watch(self, stores: Iterable[Store]) -> bool:
         """Watch just these stores, and say whether new watches are about to begin."""
-        wanted = [
-            _watch(store, path) for store in stores for path in source(store.source).watched(store)
-        ]
-        watches = set(filter(None, wanted))
+        watches = {watch for store in stores for watch in _watches_of(store)}
         if watches == self._watches:
             return False
         self.stop()
@@ -109,6 +106,15 @@ def _may_matter(store: Store, path: str) -> bool:
     # Reading a database touches its -shm file, which would set off another read.
     is_output = os.path.basename(os.path.dirname(path)) in source(store.source).output_folders
     return not (is_output or path.endswith("-shm"))
+
+
+def _watches_of(store: Store) -> list[_Watch]:
+    """A store that has yet to get its first run is watched for the folder that will hold it."""
+    paths = source(store.source).watched(store)
+    if there := [watch for path in paths if (watch := _watch(store, path))]:
+        return there
+    awaited = (path for path in paths if os.path.isdir(os.path.dirname(real(path))))
+    return [_Watch(store, path, real(path), is_folder=False, inode=0) for path in awaited]
 
 
 def _watch(store: Store, path: str) -> _Watch | None:
