@@ -342,6 +342,15 @@ def test_a_bare_repository_is_not_offered_as_a_folder_to_work_in(home, bare, has
         assert window.prepare(run, accept="elsewhere").cwd == str(main)
 
 
+def assert_one_project(home, main, tree):
+    """A run in either checkout is listed from both, and resumes where it ran."""
+    runs = ran_in(home, main, "main"), ran_in(home, tree)
+    for folder in (main, tree, main):
+        window = Window(home, folder).update()
+        assert all(map(window.here, runs))
+        assert [window.check(run).cwd for run in runs] == [str(main), str(tree)]
+
+
 @pytest.mark.posix("not run under Wine")
 def test_a_submodule_and_its_worktree_are_one_project(home, shop):
     lib, git_folder = shop / "lib", shop / ".git/modules/lib"
@@ -349,11 +358,7 @@ def test_a_submodule_and_its_worktree_are_one_project(home, shop):
     home.git(shop, "clone", "--separate-git-dir", git_folder, home.repository("lib"), lib)
     home.git(lib, "config", "core.worktree", "../../../lib")  # As `git submodule add` does.
     tree = home.worktree(lib, "wt/lib", "feat/gifts")
-    runs = ran_in(home, lib, "main"), ran_in(home, tree)
-    for folder in (lib, tree, lib):
-        window = Window(home, folder).update()
-        assert all(map(window.here, runs))
-        assert [window.check(run).cwd for run in runs] == [str(lib), str(tree)]
+    assert_one_project(home, lib, tree)
 
 
 @pytest.fixture
@@ -365,12 +370,7 @@ def apart(home):
 
 
 def test_the_worktrees_of_a_separate_git_folder_are_one_project(home, apart):
-    tree = home.worktree(apart, "wt/gifts", "feat/gifts")
-    runs = ran_in(home, apart, "main"), ran_in(home, tree)
-    for folder in (apart, tree, apart):
-        window = Window(home, folder).update()
-        assert all(map(window.here, runs))
-        assert [window.check(run).cwd for run in runs] == [str(apart), str(tree)]
+    assert_one_project(home, apart, home.worktree(apart, "wt/gifts", "feat/gifts"))
 
 
 def test_a_project_has_not_moved_into_its_separate_git_folder(home, apart):
