@@ -117,6 +117,20 @@ def test_codex_is_guessed_to_wait_for_approval_of_an_mcp_tool(project):
         assert news(project)[0] == "finished"
 
 
+@pytest.mark.parametrize("cli", [Codex])
+def test_codex_is_guessed_to_wait_for_approval_of_a_plan(project):
+    greeting = project.model.expect("Hello there", reply="Ready now.")
+    turn = project.model.expect(PROMPT, reply="<proposed_plan>\nAdd coupons.\n</proposed_plan>")
+    with project.agent.begin(project.worktree, greeting) as terminal:
+        terminal.wait_for_text(greeting.reply)
+        terminal.wait_for_text(PROMPT, pressing=f"/plan {PROMPT}")
+        # It takes an Enter that comes right after the text for part of a paste.
+        terminal.wait(lambda: turn.answered or terminal.press("\r") or time.sleep(0.5))
+        terminal.wait_for_text("Implement this plan")
+        eventually(lambda: news(project)[0] == "waiting")  # The greeting may have "finished".
+        assert status_of(project) == "probably waiting for approval of a plan"
+
+
 def status_of(project):
     (run,) = project.client.request("runside/listRuns")["runs"]
     return run["statusText"]

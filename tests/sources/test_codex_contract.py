@@ -239,6 +239,12 @@ def test_activity_follows_the_turn_while_the_lock_is_held(home):
         assert doing() == ("waiting", "an answer", False)
         thread.reply("Done.")
         assert doing() == ("idle", None, False)
+        thread.prompt("Plan it").item("Plan", text="# One").reply("Planned.")
+        assert doing() == ("waiting", "approval of a plan", True)
+        thread.prompt("Implement the plan.").reply("Done.")
+        assert doing() == ("idle", None, False)
+        thread.prompt("Plan more").item("Plan", text="# Two").reply("Planned.")
+    assert doing() is None
 
 
 @pytest.mark.parametrize(

@@ -273,6 +273,8 @@ class ThreadFold(Fold):
             facts["may_need_approval_since"] = self._calls.may_need_approval_since(
                 self._turn_started, self._approval_policy
             )
+        elif self._status == "done" and (proposed := self._calls.plan_proposed_at):
+            facts["plan_proposed_at"] = proposed
         return facts | {"generation": self._generation}
 
     def _own_worktree(self) -> str | None:

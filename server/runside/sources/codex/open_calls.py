@@ -29,6 +29,11 @@ class OpenCalls:
         self._script: Call | None = None
         self._plan: Call | None = None
 
+    @property
+    def plan_proposed_at(self) -> float | None:
+        """The time of a plan that no prompt has followed."""
+        return self._plan.entry.time if self._plan else None
+
     def take(
         self, kind: str, payload: Json, record: Json, span: Span, cwd: str | None, into: Transcript
     ) -> None:

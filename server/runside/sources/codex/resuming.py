@@ -14,7 +14,7 @@ from runside.sources.shared import liveness
 from runside.sources.shared.history import HistoryLine, deleted_runs
 from runside.sources.shared.launching import UUID, missing, store_variable
 from runside.sources.shared.values import as_str, unix_time
-from runside.sources.shared.waiting import APPROVAL, activity_of
+from runside.sources.shared.waiting import APPROVAL, PLAN_APPROVAL, activity_of
 from runside.system.probe import Probe
 
 LOCKS = "thread-writer-locks"
@@ -56,6 +56,9 @@ def activity(run: Run, probe: Probe) -> Activity | None:
     since = run.facts.get("may_need_approval_since")
     if found and found.state == "busy" and since and probe.now - since > _UNASKED_CALL_SECONDS:
         return Activity("waiting", APPROVAL, since, guessed=True)
+    if found and (proposed := run.facts.get("plan_proposed_at")):
+        # Codex asks once the turn is over, and declining leaves no record.
+        return Activity("waiting", PLAN_APPROVAL, proposed, guessed=True)
     # Approving a command leaves no record, so one that now runs looks like one that waits.
     return replace(found, guessed=True) if found and found.reason == APPROVAL else found
 
